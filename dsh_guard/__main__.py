@@ -7,9 +7,9 @@ if not __package__:
     sys.path.insert(0, str(Path(__file__).absolute().parent.parent))
 
 if sys.argv[1:] == ["sidecar"]:  # skips the CLI's imports
-    from dsh_guard import sidecar
+    from dsh_guard.sidecar import process
 
-    sidecar.main()
+    process.main()
 else:
     from dsh_guard import cli
 

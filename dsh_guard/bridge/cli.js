@@ -1,8 +1,8 @@
 #!/usr/bin/env node
 // The dsh-guard command for those who have only the plugin: runs the Python CLI in the sidecar's environment.
 import { spawnSync } from 'node:child_process'
-import { ensureEnvironment } from './environment.js'
-import { manifest, packagePath } from './manifest.js'
+import { ensureEnvironment } from './process/environment.js'
+import { manifest, packagePath } from './process/manifest.js'
 import { installing } from './texts.js'
 
 try {

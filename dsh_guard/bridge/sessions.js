@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto'
 
 /** @typedef {import('./types.js').Agent} Agent */
 /** @typedef {import('./types.js').Mark} Mark */
-/** @typedef {import('./channel.js').Channel} Channel */
+/** @typedef {import('./process/channel.js').Channel} Channel */
 
 export const SOURCE = 'dsh-guard'
 
@@ -40,7 +40,7 @@ export class Session {
   memo
   /** The sidecar that knows this session. @type {Channel | undefined} */
   introducedTo
-  /** @type {import('./part.js').Part | undefined} */
+  /** @type {import('./stream/part.js').Part | undefined} */
   part
   turn = new Turn()
   /** This turn's, by step and provider. @type {Map<string, { id: string, count: number, note?: string }>} */

@@ -1,5 +1,5 @@
 // The few things that the bridge must say by itself, because the sidecar is not there to say them.
-import { manifest } from './manifest.js'
+import { manifest } from './process/manifest.js'
 
 /** @typedef {import('./types.js').Text} Text */
 

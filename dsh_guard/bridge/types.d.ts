@@ -60,7 +60,7 @@ export type Reaction = 'veto' | { delayMs: number; cause?: Text; note?: string }
 /** What the hooks share. */
 export interface Bridge {
   ctx: Context
-  sidecar: import('./sidecar.js').Sidecar
+  sidecar: import('./process/supervisor.js').Sidecar
   sessions: import('./sessions.js').Sessions
   waits: import('./waits.js').Waits
   board: import('./board.js').Board

@@ -11,8 +11,8 @@ from dsh_guard.cli import UsageError
 from dsh_guard.cli.inputs import json_lines, load_store, open_text
 from dsh_guard.failures.classify import classify
 from dsh_guard.language import duration
-from dsh_guard.log import one_line
 from dsh_guard.protocol import Failure
+from dsh_guard.storage.log import one_line
 
 _ACTIONS = {
     "retry": "try again, with backoff",

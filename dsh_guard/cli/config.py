@@ -10,10 +10,10 @@ from typing import Any
 import tomli_w
 
 from dsh_guard.cli import UsageError
-from dsh_guard.files import Home
-from dsh_guard.log import one_line
 from dsh_guard.settings.fields import SettingsError, field_named, nested, warnings, with_preset
 from dsh_guard.settings.store import Store
+from dsh_guard.storage.log import one_line
+from dsh_guard.storage.paths import Home
 
 
 def _assignment(key: str, value: Any) -> str:
@@ -41,7 +41,7 @@ def _show(store: Store, key: str) -> None:
 
 
 def _import(home: Home, store: Store, *, apply: bool) -> None:
-    from dsh_guard.peers import migrate
+    from dsh_guard.install import migrate
 
     plan = migrate.run(home, store, apply=apply)
     for change in plan.changes:

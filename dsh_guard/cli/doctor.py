@@ -4,10 +4,10 @@ from argparse import Namespace
 
 import msgspec
 
-from dsh_guard.doctor import examine
-from dsh_guard.files import Home
-from dsh_guard.log import one_line
+from dsh_guard.install.doctor import examine
 from dsh_guard.settings.store import Store
+from dsh_guard.storage.log import one_line
+from dsh_guard.storage.paths import Home
 
 
 def run(arguments: Namespace) -> int:

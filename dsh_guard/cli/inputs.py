@@ -9,8 +9,8 @@ from typing import TextIO, TypeVar
 import msgspec
 
 from dsh_guard.cli import UsageError
-from dsh_guard.files import Home
 from dsh_guard.settings.store import Store
+from dsh_guard.storage.paths import Home
 
 T = TypeVar("T")
 

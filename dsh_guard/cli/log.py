@@ -6,10 +6,10 @@ import sys
 import time
 from argparse import Namespace
 
-from dsh_guard import log
 from dsh_guard.cli import UsageError
-from dsh_guard.files import Home
-from dsh_guard.journal import MAX_INCIDENTS, Journal, Row
+from dsh_guard.storage import log
+from dsh_guard.storage.journal import MAX_INCIDENTS, Journal, Row
+from dsh_guard.storage.paths import Home
 
 _POLL_SECONDS = 0.5
 

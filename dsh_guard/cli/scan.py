@@ -7,9 +7,9 @@ from typing import Any
 from msgspec import Struct
 
 from dsh_guard.cli.inputs import json_lines, load_store, open_text
-from dsh_guard.detect.scanner import Scanner
-from dsh_guard.detect.verdict import Channel
-from dsh_guard.log import one_line
+from dsh_guard.detect.loops.scanner import Scanner
+from dsh_guard.detect.loops.verdict import Channel
+from dsh_guard.storage.log import one_line
 
 _CHUNK = 1 << 16
 _REMEMBERED = 1 << 21

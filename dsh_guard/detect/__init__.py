@@ -1,1 +1,1 @@
-"""Streaming loop detectors: text goes in, a verdict comes out. `scanner` ties the rules together."""
+"""Detectors: loops in a stream, stuck turns and unfinished endings. No I/O."""

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from dsh_guard.redact import redact
 from dsh_guard.settings.schema import Rule
+from dsh_guard.storage.redact import redact
 
 _REQUEST_ID = re.compile(
     r"""\(?["']?(?:request|trace|correlation|error|log|ray)[ _-]?id["']?\s*[:=：]?\s*["']?[\w.:-]+["']?\)?"""

@@ -2,14 +2,14 @@
 
 import re
 
-from dsh_guard import notes, recovery
-from dsh_guard.attempt import Attempt
-from dsh_guard.detect.context import squeeze
+from dsh_guard.detect.loops.context import squeeze
 from dsh_guard.detect.shape import shape_of
 from dsh_guard.language import Text
+from dsh_guard.policy import notes, recovery
+from dsh_guard.policy.attempt import Attempt
+from dsh_guard.policy.scope import Scope
 from dsh_guard.protocol import Decision, End, FollowUp, Inject, Pass, Splice, Trim
-from dsh_guard.scope import Scope
-from dsh_guard.seam import anchor_of, looks_finished
+from dsh_guard.seam.join import anchor_of, looks_finished
 
 _EFFORTS = ("off", "none", "minimal", "low", "medium", "high", "xhigh", "max")
 _ANSWER_GIVEN = 400  # characters before a tool call, after which silence means "that was my answer"

@@ -1,11 +1,11 @@
 """Repetition in thinking, answers and tool arguments, and tool calls that go round in circles."""
 
-from dsh_guard import notes, recovery
-from dsh_guard.attempt import Attempt
 from dsh_guard.language import Text
+from dsh_guard.policy import notes, recovery
+from dsh_guard.policy.attempt import Attempt
+from dsh_guard.policy.scope import Scope
+from dsh_guard.policy.state import Loop
 from dsh_guard.protocol import Decision, End, Inject, Pass
-from dsh_guard.scope import Scope
-from dsh_guard.session import Loop
 
 _CYCLE = Text(
     "The same tool calls gave the same results {rounds} times.", "相同的工具调用已 {rounds} 次得到相同的结果。"

@@ -1,10 +1,10 @@
 """Thinking that decayed into filler: drop the filler and tell the model to act."""
 
-from dsh_guard import recovery
-from dsh_guard.attempt import Attempt
+from dsh_guard.policy import recovery
+from dsh_guard.policy.attempt import Attempt
+from dsh_guard.policy.scope import Scope
+from dsh_guard.policy.state import Loop
 from dsh_guard.protocol import Decision
-from dsh_guard.scope import Scope
-from dsh_guard.session import Loop
 
 
 def on_loop(scope: Scope, attempt: Attempt, loop: Loop) -> Decision:

@@ -1,16 +1,16 @@
 """Failed requests, and turns that ended unfinished all the same."""
 
-from dsh_guard import budget, notes, recovery
-from dsh_guard.attempt import Attempt
 from dsh_guard.detect.shape import weight
 from dsh_guard.failures import schedule
 from dsh_guard.failures.causes import HOST_SHRINKS
 from dsh_guard.failures.classify import MAX_READ, Classification, classify
 from dsh_guard.failures.rules import wording
 from dsh_guard.language import Text, duration
+from dsh_guard.policy import budget, notes, recovery
+from dsh_guard.policy.attempt import Attempt
+from dsh_guard.policy.scope import Scope
 from dsh_guard.protocol import Decision, End, Failure, FollowUp, Inject, Pass, RetryLater, TurnEnd, Watch
-from dsh_guard.records import Kind
-from dsh_guard.scope import Scope
+from dsh_guard.storage.entries import Kind
 
 _WORTH_KEEPING = 100  # weight of an answer; fewer words are simply retried
 _BILLED = 400  # characters of output that make a failed attempt a paid one

@@ -7,7 +7,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from dsh_guard.files import Home, replace_file
 from dsh_guard.language import Text
 from dsh_guard.settings.fields import (
     SettingsError,
@@ -20,6 +19,7 @@ from dsh_guard.settings.fields import (
     with_preset,
 )
 from dsh_guard.settings.schema import Settings
+from dsh_guard.storage.paths import Home, replace_file
 
 MAX_BYTES = 4 << 20
 _LOCK_SECONDS = 5

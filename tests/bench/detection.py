@@ -6,7 +6,7 @@ import tracemalloc
 from itertools import product
 from random import Random
 
-from dsh_guard.detect.scanner import Scanner
+from dsh_guard.detect.loops.scanner import Scanner
 from dsh_guard.settings.fields import effective
 from tests.bench._report import heading, show
 from tests.support.cases import CASES, read, score, verdicts

@@ -15,7 +15,7 @@ import psutil
 from dsh_guard.demo.host import guard_row
 from dsh_guard.demo.model import ScriptedModel
 from dsh_guard.language import Text
-from dsh_guard.records import Incident
+from dsh_guard.storage.entries import Incident
 from tests.bench._report import heading, median_ms, show
 from tests.bench.detection import endless
 from tests.support import eventually

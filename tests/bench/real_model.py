@@ -15,7 +15,7 @@ from threading import Thread
 from urllib.request import ProxyHandler, Request, build_opener
 
 from dsh_guard.demo.host import guard_row, openai_route, sdk_host
-from dsh_guard.journal import Journal
+from dsh_guard.storage.journal import Journal
 from tests.bench._report import heading, show
 from tests.support.cases import scan
 

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 from dsh_guard.demo.model import ScriptedModel
 from dsh_guard.language import Text
-from dsh_guard.records import Incident, Outcome
+from dsh_guard.storage.entries import Incident, Outcome
 from tests.support import eventually
 from tests.support.hosts import sidecars
 from tests.support.replies import PROSE, UNIT, limited, runaway

@@ -2,9 +2,9 @@
 import { spawn } from 'node:child_process'
 import { readFileSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { Channel } from '../../dsh_guard/bridge/channel.js'
-import { DeltaFeed } from '../../dsh_guard/bridge/deltas.js'
-import { unitsOf } from '../../dsh_guard/bridge/offsets.js'
+import { Channel } from '../../dsh_guard/bridge/process/channel.js'
+import { DeltaFeed } from '../../dsh_guard/bridge/stream/deltas.js'
+import { unitsOf } from '../../dsh_guard/bridge/stream/offsets.js'
 
 const { command, home, cases } = JSON.parse(readFileSync(0, 'utf8'))
 const child = spawn(command[0], command.slice(1))

@@ -45,15 +45,18 @@ def test_any_split_of_surrogate_pairs_gives_the_same_verdict(tmp_path):
 def test_the_cache_is_where_platformdirs_puts_it(platform, dirs, monkeypatch):
     monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
     assert (
-        evaluate("environment.js", f"m.cacheFolder('{platform}')") == dirs("dsh-guard", appauthor=False).user_cache_dir
+        evaluate("process/environment.js", f"m.cacheFolder('{platform}')")
+        == dirs("dsh-guard", appauthor=False).user_cache_dir
     )
 
 
 def test_windows_has_its_own_layout_and_launcher():
-    layout = evaluate("environment.js", "[m.cacheFolder('win32', {LOCALAPPDATA: 'L'}), m.interpreterIn('E', 'win32')]")
+    layout = evaluate(
+        "process/environment.js", "[m.cacheFolder('win32', {LOCALAPPDATA: 'L'}), m.interpreterIn('E', 'win32')]"
+    )
     assert [path.replace("\\", "/") for path in layout] == ["L/dsh-guard/Cache", "E/Scripts/python.exe"]
-    assert evaluate("python.js", "m.pythonCandidates('win32')")[0] == ["py", "-3"]
-    assert ["/opt/homebrew/bin/python3.13"] in evaluate("python.js", "m.pythonCandidates('darwin')")
+    assert evaluate("process/python.js", "m.pythonCandidates('win32')")[0] == ["py", "-3"]
+    assert ["/opt/homebrew/bin/python3.13"] in evaluate("process/python.js", "m.pythonCandidates('darwin')")
 
 
 def test_the_pinned_requirements_cover_the_dependencies_with_hashes_and_name_no_index():

@@ -7,9 +7,9 @@ from datetime import date
 
 import pytest
 
-from dsh_guard import journal, log
 from dsh_guard.language import Text
-from dsh_guard.records import Incident, Remark
+from dsh_guard.storage import journal, log
+from dsh_guard.storage.entries import Incident, Remark
 from tests.support import eventually
 from tests.support.replies import LEAD, UNIT
 from tests.support.sidecar import Sidecar

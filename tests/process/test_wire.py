@@ -6,8 +6,9 @@ from typing import get_args
 
 import pytest
 
-from dsh_guard import __version__, protocol, rpc
-from dsh_guard.service import Service
+from dsh_guard import __version__, protocol
+from dsh_guard.sidecar import rpc
+from dsh_guard.sidecar.runtime import Service
 from tests.support import ROOT, eventually
 from tests.support.replies import LEAD, UNIT
 from tests.support.sidecar import Sidecar

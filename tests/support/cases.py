@@ -5,7 +5,7 @@ import json
 import statistics
 from pathlib import Path
 
-from dsh_guard.detect.scanner import Scanner
+from dsh_guard.detect.loops.scanner import Scanner
 from dsh_guard.settings.fields import effective
 from tests.support import ROOT
 

@@ -11,8 +11,8 @@ import tomli_w
 from deepseek_harness_runtime import resolve_bundled_launch_args
 
 from dsh_guard.demo.host import environment, guard_row, openai_route, sdk_host, write_patch
-from dsh_guard.files import replace_file
-from dsh_guard.journal import Journal
+from dsh_guard.storage.journal import Journal
+from dsh_guard.storage.paths import replace_file
 from tests.support import eventually
 
 DSH = list(resolve_bundled_launch_args())

@@ -4,8 +4,8 @@ import itertools
 from random import Random
 
 from dsh_guard import protocol
-from dsh_guard.guard import Guard
-from dsh_guard.scope import Now
+from dsh_guard.policy.guard import Guard
+from dsh_guard.policy.scope import Now
 from dsh_guard.settings.fields import effective
 
 _DELTAS = {"reasoning": protocol.ReasoningDelta, "text": protocol.TextDelta, "tool-call": protocol.ToolCallDelta}

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dsh_guard.detect.asked import asked_in
-from dsh_guard.detect.context import fingerprint
-from dsh_guard.detect.scanner import Scanner
+from dsh_guard.detect.loops.asked import asked_in
+from dsh_guard.detect.loops.context import fingerprint
+from dsh_guard.detect.loops.scanner import Scanner
 from dsh_guard.settings.fields import effective
 from tests.support.cases import CASES, read, scan, score, verdicts
 from tests.support.replies import LEAD, PLAN, PROSE, UNIT

@@ -9,8 +9,8 @@ from dsh_guard.failures.classify import classify
 from dsh_guard.failures.rules import wording
 from dsh_guard.failures.waits import named_wait
 from dsh_guard.protocol import Failure
-from dsh_guard.redact import redact
 from dsh_guard.settings.schema import Retry, Rule
+from dsh_guard.storage.redact import redact
 
 NOW = datetime(2027, 3, 1, tzinfo=UTC).timestamp()
 

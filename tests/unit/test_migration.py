@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from dsh_guard.files import Home
-from dsh_guard.peers import migrate
+from dsh_guard.install import migrate
 from dsh_guard.settings.store import Store
+from dsh_guard.storage.paths import Home
 
 PATCH = """\
 - id: dupguard

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from dsh_guard.language import language_of
 from dsh_guard.protocol import Abort, Allow, End, Inject, Memo, Pass, SessionOpen, Splice
-from dsh_guard.records import Incident, Remark
+from dsh_guard.storage.entries import Incident, Remark
 from tests.support.policy import Policy
 from tests.support.replies import LEAD, PLAN, REST, UNIT
 

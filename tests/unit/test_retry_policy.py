@@ -1,7 +1,7 @@
 import pytest
 
 from dsh_guard.protocol import End, Failure, Inject, Pass, RetryLater, Splice, WaitCancelled, Watch
-from dsh_guard.sidecar import AwakeClock
+from dsh_guard.sidecar.process import AwakeClock
 from tests.support.policy import Policy
 from tests.support.replies import LEAD, PLAN
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dsh_guard.protocol import Join
-from dsh_guard.seam import Seam, anchor_of
+from dsh_guard.seam.join import Seam, anchor_of
 from tests.support.replies import LEAD, PROSE, REST, WHOLE
 
 CODE = "Here it is:\n\n```python\ndef total(items):\n    result = 0\n    for item in items:\n        result += item.price\n"

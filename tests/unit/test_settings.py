@@ -3,9 +3,9 @@ from concurrent.futures import ProcessPoolExecutor
 
 import pytest
 
-from dsh_guard.files import Home
 from dsh_guard.settings.fields import SettingsError, fields, warnings
 from dsh_guard.settings.store import Store
+from dsh_guard.storage.paths import Home
 
 CLEAN = 'preset = "relaxed"\n\n[dupguard]\nthreshold = 7\non_loop = "end"\n'
 VALUES = {"preset": "relaxed", "dupguard.threshold": 7, "dupguard.on_loop": "end"}
@@ -126,7 +126,7 @@ def test_another_file_can_be_named(home, tmp_path, monkeypatch):
 
 def test_processes_that_write_together_lose_nothing(home):
     switches = [key for key, field in fields().items() if field.kind == "switch"]
-    command = "from dsh_guard.files import Home; from dsh_guard.settings.store import Store; Store(Home.find()).change({%r: False})"
+    command = "from dsh_guard.storage.paths import Home; from dsh_guard.settings.store import Store; Store(Home.find()).change({%r: False})"
     with ProcessPoolExecutor(4) as pool:
         list(pool.map(exec, [command % key for key in switches]))
     assert Store(home).values == dict.fromkeys(switches, False)

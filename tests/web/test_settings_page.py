@@ -3,7 +3,7 @@ import time
 from playwright.sync_api import expect
 
 from dsh_guard.language import Text
-from dsh_guard.records import Incident
+from dsh_guard.storage.entries import Incident
 from tests.support import eventually
 from tests.support.replies import ANSWER, ANSWER_LOOP, CAPPED, DONE, LEAD, REST, UNIT
 from tests.support.web import Tab

@@ -1,0 +1,95 @@
+"""Thinking that decays into filler: "OK. Go. Let me do it."
+
+A streak is a run of short phrases with nothing else between them. It is a loop when enough listed
+phrases follow one another, or when it is long and keeps drawing on the same few phrases.
+"""
+
+import re
+from collections.abc import Iterable
+
+from dsh_guard.detect.loops.context import Context
+from dsh_guard.detect.loops.verdict import Verdict
+from dsh_guard.detect.shape import weight
+
+_DECORATION = " \t\r\n\u3000.!?;,:…*_~()-。！？；，、：（）"
+_FULL_STOPS = (".", "!", "。", "！", "…")
+_WORDS = re.compile(r"[^\W\d_]+(?:[ '’][^\W\d_]+)*")
+
+_SHORT = 30  # weight of the longest unlisted phrase
+_PACKED_HITS = 8  # inside a line, "OK, right, yes" may still lead into a sentence
+_POOL_STREAK = 24
+_POOL_USES = 3  # each phrase of the pool, on average
+_POOL_SIZE = 40
+
+
+def _bare(phrase: str) -> str:
+    return phrase.strip(_DECORATION).casefold()
+
+
+class FillerRule:
+    def __init__(self, context: Context, phrases: Iterable[str], hits: int, *, inline: bool, unlisted: bool) -> None:
+        self._context = context
+        # A listed phrase of several clauses is met one clause at a time.
+        self._listed = {_bare(part) for phrase in phrases for part in re.split(r"[.!?;,] |[。！？；，、]", phrase)} - {
+            ""
+        }
+        self._longest = max((_SHORT, *map(len, self._listed))) + 8
+        self._hits, self._inline, self._unlisted = hits, inline, unlisted
+        self._on_line = 0  # phrases on the current line
+        self._line_is_filler = True
+        self._pool: dict[str, None] = {}
+        self._start = self._streak = self._sentences = self._listed_start = self._listed_streak = 0
+
+    def see(self, clause: str, start: int, end: int) -> Verdict | None:
+        ends_line = clause.endswith("\n")
+        if len(clause) > self._longest or self._context.in_fence:
+            self._break()
+        elif phrase := _bare(clause):
+            self._count(phrase, clause, start)
+        verdict = self._judge(end, whole_line=ends_line and self._line_is_filler) if self._streak else None
+        if ends_line:
+            self._on_line, self._line_is_filler = 0, True
+        return verdict
+
+    def _break(self) -> None:
+        self._line_is_filler = False
+        if self._streak:
+            self._streak = self._sentences = self._listed_streak = 0
+            self._pool = {}
+
+    def _count(self, phrase: str, clause: str, start: int) -> None:
+        listed = phrase in self._listed
+        if "?" in clause or "？" in clause:  # a question with its answer is a check, not filler
+            self._break()
+            return
+        # A lone letter is being spelled or counted.
+        short = listed or (self._unlisted and 1 < weight(phrase) <= _SHORT and _WORDS.fullmatch(phrase))
+        self._on_line += 1
+        if not short or len(self._pool) > _POOL_SIZE or (not self._inline and self._on_line > 1):
+            self._break()
+            return
+        if not self._streak:
+            self._start = start
+        if not self._listed_streak:
+            self._listed_start = start
+        self._streak += 1
+        self._listed_streak = self._listed_streak + 1 if listed else 0
+        self._sentences += listed or clause.rstrip().endswith(_FULL_STOPS)
+        self._pool[phrase] = None
+
+    def _judge(self, end: int, *, whole_line: bool) -> Verdict | None:
+        if self._listed_streak >= (self._hits if whole_line else max(self._hits, _PACKED_HITS)):
+            keep = self._listed_start
+        elif (
+            self._unlisted
+            and self._streak >= max(_POOL_STREAK, self._hits, _POOL_USES * len(self._pool))
+            and self._sentences * _POOL_USES >= self._streak  # bare words in a row are a list of moves or values
+        ):
+            keep = self._start
+        else:
+            return None
+        if self._streak <= self._context.copies_asked(next(iter(self._pool))):
+            return None
+        verdict = Verdict("filler", end, keep, "\n".join(self._pool))
+        self._break()
+        return verdict

@@ -1,0 +1,1 @@
+"""The user's installation: the doctor, profiles, other plugins and the import of their settings."""

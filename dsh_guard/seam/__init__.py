@@ -1,0 +1,1 @@
+"""Joins a continuation to the text before it."""

@@ -1,0 +1,1 @@
+"""The sidecar process: stdio, framing, dispatch, the page's calls and /guard."""
