@@ -10,7 +10,7 @@ from dsh_guard.policy import budget, notes, recovery
 from dsh_guard.policy.attempt import Attempt
 from dsh_guard.policy.scope import Scope
 from dsh_guard.protocol import Decision, End, Failure, FollowUp, Inject, Pass, RetryLater, TurnEnd, Watch
-from dsh_guard.storage.entries import Kind
+from dsh_guard.vocabulary import Kind
 
 _WORTH_KEEPING = 100  # weight of an answer; fewer words are simply retried
 _BILLED = 400  # characters of output that make a failed attempt a paid one

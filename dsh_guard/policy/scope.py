@@ -9,8 +9,9 @@ from dsh_guard.policy import budget
 from dsh_guard.policy.state import Session
 from dsh_guard.protocol import Command, Handler, Mark, Report, Surface
 from dsh_guard.settings.schema import Settings
-from dsh_guard.storage.entries import Counter, Incident, Kind, Record, Remark
+from dsh_guard.storage.entries import Incident, Record, Remark
 from dsh_guard.storage.redact import redact
+from dsh_guard.vocabulary import Counter, Kind
 
 _EXCERPT = 300
 _SUMMARIES: dict[Kind, Text] = {

@@ -161,6 +161,12 @@ def check_together(settings: Settings) -> None:
             "dupguard.min_unit（{low}）不能大于 dupguard.max_unit（{high}）。",
         )
         raise SettingsError(problem.format(low=dup.min_unit, high=dup.max_unit))
+    for route in settings.retry.fallback:
+        if not all(part.strip() for part in route.partition("/")):
+            problem = Text(
+                'retry.fallback: write "{route}" as "provider/model".', "retry.fallback：“{route}”应写作“服务商/模型”。"
+            )
+            raise SettingsError(problem.format(route=route))
     for name in settings.retry.disabled_builtins:
         from dsh_guard.failures.causes import BY_NAME
 

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct, field
 
 from dsh_guard.language import Text
+from dsh_guard.vocabulary import HANDLERS
 
 Preset = Literal["strict", "balanced", "relaxed"]
 Action = Literal["retry", "wait", "probe", "stop"]
@@ -170,16 +171,27 @@ class Dupguard(Struct, frozen=True):
         rare=True,
     )] = True
     tool_cycles: Annotated[bool, about(
-        ("Watch tool-call cycles", "检测工具调用循环"),
-        ("The same calls with the same results get a note, and then end the turn.",
-         "相同调用得到相同结果时先提醒，再结束本轮。"),
+        ("Watch for stuck turns", "检测原地打转的轮次"),
+        ("Steps that bring nothing new get a note, and much later end the turn.",
+         "步骤没有带来新内容时先提醒，持续很久才结束本轮。"),
         rare=True,
     )] = True
     cycle_rounds: Annotated[int, about(
         ("Rounds before the note", "提醒前的轮数"),
-        ("The turn ends after twice as many.", "达到两倍轮数时结束本轮。"),
+        ("Of the very same calls and results. The turn ends after twice as many.",
+         "指调用和结果完全相同的轮数。达到两倍轮数时结束本轮。"),
         within=(2, 50), rare=True, relaxed=6,
     )] = 4
+    polling_minutes: Annotated[int, about(
+        ("Allow polling for (min)", "允许轮询的时长（分钟）"),
+        ("A turn that is waiting for something is not ended sooner.", "正在等待某件事的轮次不会更早被结束。"),
+        within=(1, 10_080), rare=True,
+    )] = 30
+    idle_goals: Annotated[bool, about(
+        ("Slow down idle goals", "放慢空转的目标"),
+        ("Pause longer and longer between goal rounds that do nothing.", "目标连续空转时，逐渐拉长每轮之间的间隔。"),
+        rare=True,
+    )] = True
     max_cuts: MaxCuts = 5
     resume_text: ResumeText = ""
     summary: Summary = ""
@@ -192,7 +204,7 @@ class AutoContinue(Struct, frozen=True):
     )] = True
     max_continues: Annotated[int, about(
         ("Continuations in a row", "连续续写次数"),
-        ("The overall budget also applies.", "同时受总预算限制。"),
+        ("For one answer or file, however much each one adds.", "针对同一个回答或文件，无论每次续写了多少。"),
         within=(1, 20),
     )] = 5
     mode: Annotated[Literal["splice", "followup"], about(
@@ -212,6 +224,76 @@ class AutoContinue(Struct, frozen=True):
          "留空则使用内置指令。其后总会附上回答的结尾。"),
         longest=4000, rare=True,
     )] = ""
+    prefill: Annotated[Literal["auto", "on", "off"], about(
+        ("Continue by prefill", "以预填方式续写"),
+        ("End the request with the partial answer, not a note. Auto tests a self-hosted model once.",
+         "请求以未写完的回答结尾，不附加指令。“自动”会对自托管模型测试一次。"),
+        rare=True, choices={"auto": ("Auto", "自动"), "on": ("On", "开启"), "off": ("Off", "关闭")},
+    )] = "auto"
+    prefill_on: Annotated[tuple[Phrase, ...], about(
+        ("Providers that always get prefill", "始终使用预填的服务商"),
+        ("Their names in DSH, one a line.", "填写它们在 DSH 中的名称，每行一个。"),
+        longest=100, rare=True,
+    )] = ()
+    prefill_off: Annotated[tuple[Phrase, ...], about(
+        ("Providers that never get prefill", "从不使用预填的服务商"),
+        ("Their names in DSH, one a line.", "填写它们在 DSH 中的名称，每行一个。"),
+        longest=100, rare=True,
+    )] = ()
+    finish_writes: Annotated[bool, about(
+        ("Finish a capped file write", "续写被截断的文件写入"),
+        ("Go on with the content, and run the call once every join is proven.",
+         "接着写完文件内容，每处衔接都得到确认后才执行该调用。"),
+        rare=True,
+    )] = True
+    announced: Annotated[bool, about(
+        ("Go on after an announcement", "宣布行动后继续"),
+        ("The model says what it will do next, and stops.",
+         "模型说了接下来要做什么，却停了下来。"),
+        rare=True,
+    )] = True
+    open_todos: Annotated[bool, about(
+        ("Go on with open to-dos", "有未完成的待办时继续"),
+        ("The model stops with items of its own to-do list open.",
+         "模型自己的待办列表还有未完成项，却停了下来。"),
+        rare=True,
+    )] = True
+    leaked_calls: Annotated[bool, about(
+        ("Recover leaked tool calls", "恢复泄漏的工具调用"),
+        ("A call arrives as text: a note first, then well-formed markup becomes the call.",
+         "工具调用以文本形式出现：先提醒，再把格式完整的标记转为真正的调用。"),
+        rare=True,
+    )] = True
+    broken_off: Annotated[bool, about(
+        ("Continue a reply that breaks off", "续写戛然而止的回复"),
+        ("It stops in mid-sentence or inside a code fence, with no cap reported.",
+         "回复停在句子或代码块中间，且没有报告达到上限。"),
+        rare=True,
+    )] = True
+    error_as_content: Annotated[bool, about(
+        ("Retry an error sent as the answer", "重试以回答形式返回的错误"),
+        ("The whole reply is a provider's error message.",
+         "整条回复是服务商的错误信息。"),
+        rare=True,
+    )] = True
+    inline_thinking: Annotated[bool, about(
+        ("Treat bare thinking tags as no answer", "仅有思考标签视为没有回答"),
+        ("The reply is only <think>…</think>.",
+         "回复只有 <think>…</think>。"),
+        rare=True,
+    )] = True
+    answer_in_thinking: Annotated[bool, about(
+        ("Deliver an answer left in thinking", "交付留在思考中的回答"),
+        ("After two notes, the thinking is given as the answer, and marked so.",
+         "提醒两次后，把思考内容作为回答交付，并加以标明。"),
+        rare=True,
+    )] = True
+    missing_finish: Annotated[bool, about(
+        ("Accept a missing finish reason", "接受缺少结束原因的回复"),
+        ("A whole answer counts on a route that never says why it ended.",
+         "服务从不报告结束原因时，接受完整的回答。"),
+        rare=True,
+    )] = True
     summary: Summary = ""
 
 
@@ -243,6 +325,17 @@ class Retry(Struct, frozen=True):
         ("Limit in headless and SDK runs (min)", "headless 与 SDK 的上限（分钟）"),
         ("Replaces both limits above outside the web UI.", "在网页端之外取代上面两个上限。"),
         within=(1, 10_080), rare=True,
+    )] = 10
+    fallback: Annotated[tuple[Phrase, ...], about(
+        ("Fallback models", "备用模型"),
+        ('Tried in this order when a model fails or keeps looping. Each is "provider/model".',
+         "模型故障或不断循环时按此顺序尝试。每项写作“服务商/模型”。"),
+        longest=20,
+    )] = ()
+    return_minutes: Annotated[int, about(
+        ("Try the first model again after (min)", "多久后重新尝试原模型（分钟）"),
+        ("Unless its provider named a reset time.", "服务商给出重置时间时以该时间为准。"),
+        within=(1, 1440), rare=True,
     )] = 10
     stall_seconds: Annotated[int, about(
         ("Silence that counts as a stall (s)", "视为卡住的静默时长（秒）"),
@@ -307,6 +400,18 @@ class Budget(Struct, frozen=True):
         ("For one message of yours, its subagents included.", "针对你的一条消息，含其子代理。"),
         within=(1, 10_000), rare=True,
     )] = 200
+    max_requests: Annotated[int, about(
+        ("Requests per message", "每条消息的请求上限"),
+        ("Ends the turn. The model's own steps and its subagents count too. 0: no ceiling.",
+         "达到后结束本轮。模型自己的步骤及其子代理也计入。0 表示不限。"),
+        within=(0, 1_000_000), rare=True,
+    )] = 0
+    max_tokens: Annotated[int, about(
+        ("Tokens per message", "每条消息的 token 上限"),
+        ("Likewise, for input and output over all attempts. 0: no ceiling.",
+         "同上，统计所有尝试的输入和输出。0 表示不限。"),
+        within=(0, 10_000_000_000), rare=True,
+    )] = 0
 
 
 class Settings(Struct, frozen=True):
@@ -350,11 +455,8 @@ class Settings(Struct, frozen=True):
 # fmt: on
 
 
-SECTIONS = {
-    "repeat_guard": Text("Filler in thinking", "思考空转"),
-    "dupguard": Text("Repetition", "重复输出"),
-    "auto_continue": Text("Continuation", "自动续写"),
-    "retry": Text("Retry", "重试"),
+SECTIONS: dict[str, Text] = {
+    **dict(HANDLERS.items()),
     "budget": Text("Budget", "预算"),
     "": Text("General", "通用"),
 }

@@ -1,13 +1,9 @@
 """What the guard hands to the log and the journal."""
 
-from typing import Literal
-
 from msgspec import Struct
 
 from dsh_guard.language import Text
-
-Kind = Literal["cut", "warned", "nudged", "continued", "retried", "recovered", "followed-up", "gave-up", "allowed"]
-Counter = Literal["repeat_guard", "dupguard", "continued", "recovered"]
+from dsh_guard.vocabulary import Counter, Kind, Status
 
 
 class Incident(Struct, frozen=True):
@@ -23,6 +19,44 @@ class Incident(Struct, frozen=True):
     provider: str = ""
     unrecognised: bool = False  # a failure that deserves a rule
     counter: Counter | None = None
+    turn: str = ""  # the id of its TurnReport
+
+
+class Count(Struct, frozen=True):
+    """One more outcome of that kind."""
+
+    time: float
+    name: Counter
+
+
+class TurnReport(Struct, frozen=True):
+    """A guarded turn. It is written when it begins, around each wait and at its end; the latest version holds."""
+
+    id: str
+    session: str
+    conversation: str  # the user's own session, of which `session` may be a subagent
+    started: float
+    ended: float | None = None
+    waiting_until: float | None = None  # set during a wait
+    ending: str = ""  # as DSH names it
+    cause: str = ""  # one of TURN_CAUSES, or a failure's cause
+    status: Status | None = None
+    why: Text | None = None
+    come_back: float | None = None
+    models: tuple[str, ...] = ()
+    requests: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    estimated: bool = False  # some attempt reported no usage
+    waited_s: float = 0
+
+
+class Route(Struct, frozen=True):
+    """What has been learnt of one "provider/model", for other processes too."""
+
+    name: str
+    answered: bool = False
+    prefills: bool | None = None  # whether its server continues a last assistant message; None: not probed
 
 
 class Remark(Struct, frozen=True):
@@ -47,6 +81,7 @@ class Conversation(Struct, frozen=True):
     session: str
     enabled: bool = True
     allowed: tuple[str, ...] = ()
+    declined_turn: int | None = None  # the user cancelled the resuming of this turn
 
 
-Record = Incident | Remark | Outcome | Conversation
+Record = Incident | Count | TurnReport | Route | Remark | Outcome | Conversation

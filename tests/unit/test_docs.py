@@ -13,8 +13,8 @@ def test_links_lead_somewhere():
         assert [link for link in links if not (page.parent / link).exists()] == [], page
 
 
-def test_the_map_names_every_module():
-    described = (ROOT / "docs/architecture.md").read_text("utf-8")
-    modules = [path for path in (ROOT / "dsh_guard").rglob("*") if path.suffix in (".py", ".js")]
-    names = {path.stem.removeprefix("client.") for path in modules} - {"__init__"}
-    assert [name for name in names if not re.search(rf"\b{name}\b", described)] == []
+def test_the_map_has_a_row_for_every_folder_and_no_other():
+    rows = re.findall(r"^\| `([\w/]+)/` \|", (ROOT / "docs/architecture.md").read_text("utf-8"), re.M)
+    sources = (path for path in (ROOT / "dsh_guard").rglob("*") if path.suffix in (".py", ".js"))
+    folders = {path.parent.relative_to(ROOT / "dsh_guard").as_posix() for path in sources} - {"."}
+    assert {row for row in rows if not row.startswith("tests/")} == folders
