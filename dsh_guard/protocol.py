@@ -187,6 +187,7 @@ class Allow(Struct):
 class SettingsChange(Struct):
     changes: dict[str, Any]  # by dotted key; null resets
     seen: dict[str, Any] = {}  # refuse the change unless these keys still have these values
+    base: dict[str, Any] = {}  # what the user began to edit from: only the difference is applied
 
 
 class IncidentQuery(Struct):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin, get_type_hints
+from unicodedata import normalize
 
 import msgspec
 
@@ -13,12 +14,20 @@ Kind = Literal["switch", "number", "choice", "text", "list", "rules"]
 Values = dict[str, Any]  # by dotted key, as plain TOML values
 
 _KINDS: dict[object, Kind] = {bool: "switch", int: "number", str: "text"}
+_QUOTED = Text('"{label}"', "“{label}”")
 
 
 class SettingsError(ValueError):
-    def __init__(self, text: Text) -> None:
-        super().__init__(text.en)
-        self.text = text
+    """Any `values` fill the text. A Field among them goes by its key in `text`, and by its label in `labelled`."""
+
+    def __init__(self, text: Text, **values: object) -> None:
+        self.text = self.labelled = text
+        if values:
+            named = {name: value for name, value in values.items() if isinstance(value, Field)}
+            self.text = text.format(**values | {name: field.key for name, field in named.items()})
+            quoted = {name: _QUOTED.format(label=field.about["label"]) for name, field in named.items()}
+            self.labelled = text.format(**values | quoted)
+        super().__init__(self.text.en)
 
 
 class Field(NamedTuple):
@@ -62,12 +71,15 @@ class Field(NamedTuple):
             return plain(msgspec.convert(self._tidy(value), self.annotation, strict=False))
         except msgspec.ValidationError as error:
             problem = Text("{key} must be {allowed}, not {value}.", "{key} 必须是 {allowed}，而不是 {value}。")
-            shown = f"this: {error}" if self.kind == "rules" else repr(value)[:80]
-            raise SettingsError(problem.format(key=self.key, allowed=self.allowed, value=shown)) from None
+            shown = repr(value)[:80]
+            if self.kind in ("list", "rules"):  # too long to quote, and the error says which item
+                problem = Text("{key} must be {allowed} ({value}).", "{key} 必须是 {allowed}（{value}）。")
+                shown = str(error)
+            raise SettingsError(problem, key=self, allowed=self.allowed, value=shown) from None
 
     def _tidy(self, value: Any) -> Any:
         if self.kind in ("choice", "switch", "number") and isinstance(value, str):
-            return value.strip().lower()
+            return normalize("NFKC", value).strip().lower()  # a Chinese keyboard types full-width digits
         if self.kind == "rules" and isinstance(value, list):
             return [_tidy_rule(rule) if isinstance(rule, dict) else rule for rule in value]
         return value
@@ -157,16 +169,14 @@ def check_together(settings: Settings) -> None:
     dup = settings.dupguard
     if dup.min_unit > dup.max_unit:
         problem = Text(
-            "dupguard.min_unit ({low}) must not exceed dupguard.max_unit ({high}).",
-            "dupguard.min_unit（{low}）不能大于 dupguard.max_unit（{high}）。",
+            "{least} ({low}) must not exceed {most} ({high}).", "{least}（{low}）不能大于 {most}（{high}）。"
         )
-        raise SettingsError(problem.format(low=dup.min_unit, high=dup.max_unit))
+        least, most = field_named("dupguard.min_unit"), field_named("dupguard.max_unit")
+        raise SettingsError(problem, least=least, low=dup.min_unit, most=most, high=dup.max_unit)
     for route in settings.retry.fallback:
         if not all(part.strip() for part in route.partition("/")):
-            problem = Text(
-                'retry.fallback: write "{route}" as "provider/model".', "retry.fallback：“{route}”应写作“服务商/模型”。"
-            )
-            raise SettingsError(problem.format(route=route))
+            problem = Text('{key}: write "{route}" as "provider/model".', "{key}：“{route}”应写作“服务商/模型”。")
+            raise SettingsError(problem, key=field_named("retry.fallback"), route=route)
     for name in settings.retry.disabled_builtins:
         from dsh_guard.failures.causes import BY_NAME
 

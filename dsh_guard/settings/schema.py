@@ -30,6 +30,7 @@ def about(
     longest: int | None = None,
     rare: bool = False,
     choices: dict[str, tuple[str, str]] | None = None,
+    picked_from: Literal["providers", "models"] | None = None,
     **presets: int,
 ) -> Meta:
     """Describe a setting in English and Chinese. The form folds the `rare` ones away."""
@@ -38,6 +39,7 @@ def about(
         "help": Text(*explanation),
         "rare": rare,
         "choices": {value: Text(*name) for value, name in (choices or {}).items()},
+        "picked_from": picked_from,  # the form offers DSH's own
         "presets": presets,
     }
     return Meta(ge=within[0], le=within[1], extra=extra) if within else Meta(max_length=longest, extra=extra)
@@ -232,13 +234,13 @@ class AutoContinue(Struct, frozen=True):
     )] = "auto"
     prefill_on: Annotated[tuple[Phrase, ...], about(
         ("Providers that always get prefill", "始终使用预填的服务商"),
-        ("Their names in DSH, one a line.", "填写它们在 DSH 中的名称，每行一个。"),
-        longest=100, rare=True,
+        ("By their ids in DSH.", "以它们在 DSH 中的 ID 表示。"),
+        longest=100, rare=True, picked_from="providers",
     )] = ()
     prefill_off: Annotated[tuple[Phrase, ...], about(
         ("Providers that never get prefill", "从不使用预填的服务商"),
-        ("Their names in DSH, one a line.", "填写它们在 DSH 中的名称，每行一个。"),
-        longest=100, rare=True,
+        ("By their ids in DSH.", "以它们在 DSH 中的 ID 表示。"),
+        longest=100, rare=True, picked_from="providers",
     )] = ()
     finish_writes: Annotated[bool, about(
         ("Finish a capped file write", "续写被截断的文件写入"),
@@ -330,7 +332,7 @@ class Retry(Struct, frozen=True):
         ("Fallback models", "备用模型"),
         ('Tried in this order when a model fails or keeps looping. Each is "provider/model".',
          "模型故障或不断循环时按此顺序尝试。每项写作“服务商/模型”。"),
-        longest=20,
+        longest=20, picked_from="models",
     )] = ()
     return_minutes: Annotated[int, about(
         ("Try the first model again after (min)", "多久后重新尝试原模型（分钟）"),

@@ -2,16 +2,16 @@
 
 import threading
 import tomllib
-from collections.abc import Mapping, MutableMapping
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from dsh_guard.language import Text
 from dsh_guard.settings.fields import (
+    Field,
     SettingsError,
     Values,
-    canonical,
     check_together,
     checked,
     effective,
@@ -23,6 +23,7 @@ from dsh_guard.storage.paths import Home, replace_file
 
 MAX_BYTES = 4 << 20
 _LOCK_SECONDS = 5
+_CHANGED_ELSEWHERE = Text("{key} was changed elsewhere in the meantime. Try again.", "{key} 刚刚在别处被修改，请重试。")
 
 
 def _read(path: Path) -> str:
@@ -56,26 +57,21 @@ def _parse(text: str) -> tuple[Values, Settings]:
     return values, settings
 
 
-def _edit(text: str, changes: Values) -> str:
-    """Change the document in place, so that the user's comments and layout stay."""
-    import tomlkit
+def _by_key(values: Mapping[str, Any]) -> Values:
+    named = [(field_named(key), value) for key, value in values.items()]
+    return {field.key: None if value is None else field.check(value) for field, value in named}
 
-    def spelled(table: Mapping[str, Any], name: str) -> str:
-        return next((key for key in table if canonical(key) == name), name)
 
-    document = tomlkit.parse(text if text.endswith("\n") or not text else text + "\n")
-    for key, value in changes.items():
-        section, _, name = key.rpartition(".")
-        table: MutableMapping[str, Any] = document
-        if section:
-            if value is None and spelled(document, section) not in document:
-                continue
-            table = document.setdefault(spelled(document, section), {})
-        if value is None:
-            table.pop(spelled(table, name), None)
-        else:
-            table[spelled(table, name)] = value
-    return tomlkit.dumps(document)
+def _merged(field: Field, base: Any, mine: Any, saved: Any) -> Any:
+    """The edit from `base` to `mine`, made to what is saved by now."""
+    if mine in (base, saved):
+        return saved
+    if saved == base:
+        return mine
+    if field.kind != "list":
+        raise SettingsError(_CHANGED_ELSEWHERE, key=field)
+    kept = [item for item in mine if item in saved or item not in base]
+    return kept + [item for item in saved if item not in base and item not in mine]
 
 
 class Store:
@@ -117,38 +113,46 @@ class Store:
                     replace_file(self._last_good, text.encode())
         return True
 
-    def change(self, changes: Mapping[str, Any], seen: Mapping[str, Any] | None = None) -> None:
-        """Set these keys and no others; None resets one. A key in `seen` must still have that value."""
+    def change(
+        self, changes: Mapping[str, Any], seen: Mapping[str, Any] | None = None, base: Mapping[str, Any] | None = None
+    ) -> None:
+        """Set these keys and no others; None resets one. A key in `seen` must still have that value.
+
+        For a key in `base`, only the difference from that value is applied: a list merges with other people's
+        edits, and a value that is no different is not pinned against the preset.
+        """
         from filelock import FileLock
 
-        fields = {key: field_named(key) for key in changes}
-        values = {fields[key].key: None if v is None else fields[key].check(v) for key, v in changes.items()}
+        values, expected, bases = map(_by_key, (changes, seen or {}, base or {}))
         try:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with FileLock(self.path.with_name(f".{self.path.name}.lock"), _LOCK_SECONDS, mode=0o600):
-                self._write(values, seen or {})
+                self._write(values, expected, bases)
         except OSError as error:
             problem = Text("{path} cannot be written: {why}.", "无法写入 {path}：{why}。")
             raise SettingsError(problem.format(path=self.path, why=error.strerror or error)) from None
         self.refresh()
 
-    def _write(self, changes: Values, seen: Mapping[str, Any]) -> None:
+    def _write(self, changes: Values, seen: Values, bases: Values) -> None:
+        from dsh_guard.settings.document import edited
+
         try:
             text = _read(self.path)
-            current = with_preset(_parse(text)[0])
+            saved = with_preset(_parse(text)[0])
         except SettingsError as error:
             raise SettingsError(self._located(error) + Text("Fix the file first.", "请先修正该文件。")) from None
         for key, value in seen.items():
-            if current[field_named(key).key] != field_named(key).check(value):
-                problem = Text(
-                    "{key} was changed elsewhere in the meantime. Try again.", "{key} 刚刚在别处被修改，请重试。"
-                )
-                raise SettingsError(problem.format(key=key))
-        edited = _edit(text, changes)
-        _parse(edited)
-        if edited != text:
+            if saved[key] != value:
+                raise SettingsError(_CHANGED_ELSEWHERE, key=field_named(key))
+        for key, base in bases.items():
+            if base is not None and changes.get(key) is not None:
+                changes[key] = _merged(field_named(key), base, changes[key], saved[key])
+                if changes[key] == saved[key]:
+                    del changes[key]
+        if changes and (changed := edited(text, changes)) != text:
+            _parse(changed)
             with self._lock:
-                replace_file(self.path, edited.encode())
+                replace_file(self.path, changed.encode())
 
     def _located(self, error: SettingsError) -> Text:
         return Text("{path}: {why}", "{path}：{why}").format(path=self.path, why=error.text)

@@ -2,20 +2,40 @@
 
 import time
 from datetime import date
+from functools import lru_cache
 from typing import Any
 
-from dsh_guard import protocol
+from dsh_guard import protocol, vocabulary
 from dsh_guard.detect.loops.scanner import Scanner
 from dsh_guard.failures.causes import CAUSES
 from dsh_guard.failures.classify import Classification, classify
 from dsh_guard.failures.rules import matching_rule
-from dsh_guard.settings.fields import fields, warnings, with_preset
-from dsh_guard.settings.schema import SECTIONS
+from dsh_guard.settings.fields import SettingsError, fields, warnings, with_preset
+from dsh_guard.settings.schema import SECTIONS, Rule
 from dsh_guard.settings.store import Store
 from dsh_guard.storage.journal import Journal
 from dsh_guard.storage.paths import Home
 
 Json = dict[str, Any]
+
+_LABELS = {
+    "handlers": vocabulary.HANDLERS,
+    "kinds": vocabulary.KINDS,
+    "counters": vocabulary.COUNTERS,
+    "causes": {c.name: c.label for c in CAUSES} | {name: c.label for name, c in vocabulary.TURN_CAUSES.items()},
+}
+
+
+@lru_cache(1)
+def _hidden_by(rules: tuple[Rule, ...]) -> list[int | None]:
+    """For each rule, the place of an earlier one that takes every failure that it could match."""
+
+    def hider(at: int, rule: Rule) -> int | None:
+        earlier = (other for other in rules[:at] if other.match == "partial" or rule.match == "exact")
+        found = matching_rule(earlier, rule.pattern, rule.provider.strip()) if rule.enabled else None
+        return rules.index(found) if found else None
+
+    return [hider(at, rule) for at, rule in enumerate(rules)]
 
 
 class Page:
@@ -27,7 +47,7 @@ class Page:
         store = self.store
         values, cautions = with_preset(store.values), warnings(store.settings)
         described = [
-            {name: field.about[name] for name in ("label", "help", "rare", "choices")}
+            {name: field.about[name] for name in ("label", "help", "rare", "choices", "picked_from")}
             | {"key": key, "section": field.section, "kind": field.kind, "min": field.meta.ge, "max": field.meta.le}
             | {"value": values[key], "default": field.under(values["preset"]), "set": key in store.values}
             | {"warning": cautions.get(key)}
@@ -40,10 +60,16 @@ class Page:
             "sections": SECTIONS,
             "fields": described,
             "causes": causes,
+            "hidden_by": _hidden_by(store.settings.retry.rules),
+            "labels": _LABELS,
         }
 
     def change_settings(self, request: protocol.SettingsChange) -> Json:
-        self.store.change(request.changes, request.seen)
+        try:
+            self.store.change(request.changes, request.seen, request.base)
+        except SettingsError as error:
+            error.text = error.labelled  # a page shows no keys
+            raise
         return self.settings(protocol.Nothing())
 
     def counters(self, _: protocol.Nothing) -> Json:

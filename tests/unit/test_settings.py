@@ -1,8 +1,13 @@
 import os
+import tomllib
 from concurrent.futures import ProcessPoolExecutor
 
 import pytest
+import tomli_w
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from dsh_guard.settings.document import edited
 from dsh_guard.settings.fields import SettingsError, fields, warnings
 from dsh_guard.settings.store import Store
 from dsh_guard.storage.paths import Home
@@ -88,6 +93,78 @@ def test_a_change_based_on_a_stale_value_is_refused(home):
     Store(home).change({"allow": ["theirs"]})
     with pytest.raises(SettingsError, match="changed elsewhere"):
         Store(home).change({"allow": ["mine"]}, seen={"allow": []})
+
+
+def test_an_edit_of_a_list_merges_with_what_was_saved_meanwhile(home):
+    store = Store(home)
+    store.change({"allow": ["both", "mine to drop", "theirs"]})
+    store.change(
+        {"allow": ["mine", "both", "theirs to drop"]}, base={"allow": ["both", "mine to drop", "theirs to drop"]}
+    )
+    assert store.settings.allow == ("mine", "both", "theirs")
+
+
+def test_an_edit_of_any_other_value_conflicts_and_one_that_changes_nothing_pins_nothing(home):
+    store = Store(home)
+    store.change({"dupguard.threshold": " １０"}, base={"dupguard.threshold": 10})
+    assert store.values == {}
+    store.change({"dupguard.threshold": "１２"}, base={"dupguard.threshold": 10})
+    with pytest.raises(SettingsError, match=r"dupguard\.threshold was changed elsewhere") as refused:
+        store.change({"dupguard.threshold": 13}, base={"dupguard.threshold": 10})
+    assert refused.value.labelled.en.startswith('"Repeat threshold" was')
+    assert store.values == {"dupguard.threshold": 12}
+
+
+LIST = """allow = [ # mine
+  # banners
+  "=== ", # with its space
+  "a # b",
+  # songs
+  "la", # the chorus
+  "tra", # typo
+  # more to come
+] # end
+"""
+
+
+def test_an_edited_list_keeps_its_comments():
+    assert edited(LIST, {"allow": ["=== ", "a # b", "la", "tra"]}) == LIST
+    assert edited(LIST, {"allow": ["=== ", "a # b", "la", "tralala"]}) == LIST.replace('"tra"', '"tralala"')
+    assert edited(LIST, {"allow": ["new", "tra", "=== "]}) == (
+        'allow = [ # mine\n  "new",\n  # songs\n  "tra", # typo\n  # banners\n  "=== ", # with its space\n'
+        "  # more to come\n] # end\n"
+    )
+
+
+def test_a_rules_comments_move_and_go_with_it_and_no_others_do():
+    first, second = (f'# about {n}\n[[retry.rules]]\npattern = "{n}" # beside {n}\naction = "retry"\n\n' for n in "ab")
+    rest = "# about the budget\n[budget]\nin_a_row = 3\n"
+    a, b = ({"pattern": name, "action": "retry"} for name in "ab")
+    for rules, expected in [
+        ([b, a], second + first),
+        ([a], first),
+        ([b], second),
+        ([a, b | {"pattern": "c"}], first + second.replace('"b"', '"c"')),
+        ([], ""),
+    ]:
+        assert edited(first + second + rest, {"retry.rules": rules}).split() == (expected + rest).split()
+
+
+PHRASES = st.text('ab#,"[] \n\\好', min_size=1, max_size=3)
+RULES = st.lists(st.fixed_dictionaries({"pattern": PHRASES, "action": st.just("stop")}, optional={"enabled": st.just(False)}), max_size=4)  # fmt: skip
+
+
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(st.lists(st.tuples(st.lists(PHRASES, max_size=4), RULES), min_size=2, max_size=4), st.booleans(), st.sampled_from(["\n", "\r\n"]))  # fmt: skip
+def test_any_series_of_edits_to_lists_reads_back(versions, inline, newline):
+    (allow, rules), *later = versions
+    text = tomli_w.dumps({"allow": allow, "retry": {"rules": rules}}) if inline else edited("", {"allow": allow, "retry.rules": rules})  # fmt: skip
+    text = text.replace("\n", f' # "a",]{newline}# above{newline}')
+    for allow, rules in later:
+        text = edited(text, {"allow": allow, "retry.rules": rules})
+        read = tomllib.loads(text)
+        assert (read["allow"], read.get("retry", {}).get("rules", [])) == (allow, rules)
+        assert "\ue000" not in text
 
 
 def test_values_outrank_the_preset(home):
