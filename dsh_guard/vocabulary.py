@@ -15,7 +15,7 @@ HANDLERS: dict[Handler, Text] = {
 # What the guard did. `continued`, `repaired` and `recovered` are said only once they have worked.
 Kind = Literal[
     "cut", "warned", "nudged", "slowed", "continued", "repaired", "retried", "recovered", "switched", "cancelled",
-    "followed-up", "gave-up", "allowed",
+    "followed-up", "gave-up", "allowed", "crashed", "restarted", "down",
 ]  # fmt: skip
 KINDS: dict[Kind, Text] = {
     "cut": Text("Cut a loop", "已截断循环"),
@@ -31,6 +31,10 @@ KINDS: dict[Kind, Text] = {
     "followed-up": Text("Resuming an unfinished turn", "恢复未完成的一轮"),
     "gave-up": Text("Gave up", "已放弃"),
     "allowed": Text("Allowed the repetition", "已允许该重复"),
+    # What befell the sidecar. The bridge records these, under the handler "sidecar".
+    "crashed": Text("The sidecar stopped", "守护进程已停止"),
+    "restarted": Text("The sidecar was restarted", "守护进程已重启"),
+    "down": Text("The guard is down", "守护未运行"),
 }
 
 # Outcomes that are counted.
@@ -46,6 +50,12 @@ COUNTERS: dict[Counter, Text] = {
 
 # What a script should do about a turn: nothing, run it again later, or fetch a person.
 Status = Literal["finished", "later", "person"]
+OUTCOMES: dict[Status | Literal["running"], Text] = {
+    "running": Text("Under way", "进行中"),
+    "finished": Text("Finished", "已完成"),
+    "later": Text("Try again later", "稍后重试"),
+    "person": Text("Needs attention", "需要处理"),
+}
 
 
 class TurnCause(NamedTuple):

@@ -8,7 +8,8 @@ from argparse import Namespace
 
 from dsh_guard.cli import UsageError
 from dsh_guard.storage import log
-from dsh_guard.storage.journal import MAX_INCIDENTS, Journal, Row
+from dsh_guard.storage.activity import Row
+from dsh_guard.storage.journal import MAX_INCIDENTS, Journal
 from dsh_guard.storage.paths import Home
 
 _POLL_SECONDS = 0.5

@@ -15,10 +15,10 @@ class Incident(Struct, frozen=True):
     kind: Kind
     why: Text
     rule: str = ""
-    excerpt: str = ""
+    excerpt: str = ""  # a loop's sample or, from `retry`, the provider's message; raw, since storage redacts it
     provider: str = ""
     unrecognised: bool = False  # a failure that deserves a rule
-    counter: Counter | None = None
+    counter: Counter | None = None  # ignored; it goes with its last caller. Pass `turn` by name.
     turn: str = ""  # the id of its TurnReport
 
 
@@ -69,7 +69,7 @@ class Remark(Struct, frozen=True):
 
 
 class Outcome(Struct, frozen=True):
-    """How the turn ended in which a session's open incidents took place."""
+    """Ignored; it goes with its last caller."""
 
     session: str
     ending: str
@@ -84,4 +84,5 @@ class Conversation(Struct, frozen=True):
     declined_turn: int | None = None  # the user cancelled the resuming of this turn
 
 
-Record = Incident | Count | TurnReport | Route | Remark | Outcome | Conversation
+JournalEntry = Incident | Count | TurnReport | Route | Conversation
+Record = JournalEntry | Remark | Outcome

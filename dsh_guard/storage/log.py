@@ -1,4 +1,7 @@
-"""The log file: one readable line for each action and each decision not to act."""
+"""The log file: one readable line for each action and each decision not to act.
+
+Users paste it into bug reports, so it holds no text of the model or the user.
+"""
 
 import os
 import re
@@ -6,6 +9,7 @@ import time
 from pathlib import Path
 
 from dsh_guard.storage.entries import Incident, Remark
+from dsh_guard.storage.excerpts import for_log
 from dsh_guard.storage.paths import open_private
 from dsh_guard.storage.redact import redact
 
@@ -32,7 +36,7 @@ def append(path: Path, entries: list[Incident | Remark]) -> None:
     lines = [
         format_line(e.time, e.session, e.source, e.text)
         if isinstance(e, Remark)
-        else format_line(e.time, e.session, e.handler, describe(e.kind, e.rule, e.why.en, e.excerpt))
+        else format_line(e.time, e.session, e.handler, describe(e.kind, e.rule, e.why.en, for_log(e)))
         for e in entries
     ]
     with os.fdopen(open_private(path, os.O_APPEND), "ab") as file:

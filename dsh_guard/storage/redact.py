@@ -1,7 +1,8 @@
-"""Takes keys and tokens out of text before it is stored."""
+"""Takes well-known keys and tokens out of text, and leaves all else. Foreign text needs more: see excerpts.py."""
 
 import re
 
+MASK = "[redacted]"
 _SECRET = re.compile(
     # What follows a name for a secret, if it looks like one rather than like the sentence going on.
     r"""(?P<name>(?:bearer|basic|(?:key|token|secret|password|passwd|signature|authorization|credential|密钥|令牌)s?"""
@@ -18,4 +19,4 @@ _SECRET = re.compile(
 
 
 def redact(text: str) -> str:
-    return _SECRET.sub(lambda found: f"{found['name'] or found['assigned'] or found['url'] or ''}[redacted]", text)
+    return _SECRET.sub(lambda found: f"{found['name'] or found['assigned'] or found['url'] or ''}{MASK}", text)

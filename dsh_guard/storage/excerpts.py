@@ -1,0 +1,101 @@
+"""How much of a foreign text reaches the disk: of a loop's sample, or of a provider's message.
+
+No list of secrets is ever complete, so this keeps what is known to be harmless and masks the rest, by two rules:
+
+- Shape: only words, punctuation and very short tokens stay. A key, a URL or a line of base64 is none of these.
+- Place: a value is masked whatever its shape. That is what stands in quotes, after `=`, or alone after a colon.
+
+A secret that is spelled as plain words in a plain sentence passes both. So little is kept, and the log gets less still.
+"""
+
+import re
+
+from dsh_guard.failures.rules import wording
+from dsh_guard.language import HAN
+from dsh_guard.storage.entries import Incident
+from dsh_guard.storage.redact import MASK, redact
+
+SAMPLE_CHARS = 120
+MESSAGE_CHARS = 300
+_READ_CHARS = 4000
+_SHORT = 5  # a status, a count or a unit; too short for a key
+_SHORT_VALUE = 2
+_LITERALS = ("null", "none", "nil", "true", "false")
+_LONGEST_WORD = 15
+
+_QUOTES = "\"'`“”‘’「」"
+_VALUE = re.compile(
+    rf"""(?P<name>["'][\w -]{{1,40}}\\?["'](?=\s*:))"""
+    rf"""|(?:(?<![a-z0-9])['‘]|["`“「]).*?(?:['’](?![a-z0-9])|["`”」]|$)"""
+    rf"""|(?<![=!<>])=(?!=).*"""
+    rf"""|[:：][ \t]*[^\s{_QUOTES}:：,;，。]+(?=[ \t]*(?:[,;，#]|$))""",
+    re.IGNORECASE | re.MULTILINE,
+)
+_TOKEN = re.compile(rf"[{HAN}]+|[^\s{HAN}\"`“”「」()\[\]{{}}<>,;=|，。：；！？、（）]+")
+_CORE = re.compile(r"[^\W_](?:.*[^\W_])?")  # without the punctuation around it
+_HUMP = re.compile(r"[A-Z][a-z]{2,}")
+_MASKS = re.compile(rf"{re.escape(MASK)}(?:[ \t]*{re.escape(MASK)})+")
+# The end of a line, of a quoted value, or of a sentence.
+_BOUNDARIES = (re.compile(r"\n"), re.compile(r"""[^\s=:(\[{]["'`”][\s,;)]+"""), re.compile(r"[.;] |[。；](?=.)"))
+_QUOTATION = re.compile(r"""(?<![a-z0-9])['‘]|["`“「{<\[=\n]""", re.IGNORECASE)
+_INTRODUCTION = re.compile(rf"(?:\w \S+ \S+|[{HAN}]{{4}})(?=: |：)")  # a clause, unlike a label such as "Error:"
+
+
+def for_journal(incident: Incident) -> str:
+    text = incident.excerpt[:_READ_CHARS]
+    if incident.handler == "retry":
+        return masked(wording(text))[:MESSAGE_CHARS]
+    return masked(_from_a_boundary(text)).strip()[:SAMPLE_CHARS]
+
+
+def for_log(incident: Incident) -> str:
+    """Nothing of a sample. A provider may quote the model or the user, so its message stops where that could begin."""
+    if incident.handler != "retry":
+        return ""
+    message = wording(incident.excerpt[:_READ_CHARS])
+    own = _QUOTATION.split(message, maxsplit=1)[0]
+    if introduction := _INTRODUCTION.search(own):
+        own = own[: introduction.end()]
+    return masked(own if own == message else f"{own.rstrip()}…")[:MESSAGE_CHARS]
+
+
+def longest_intact(excerpt: str) -> str:
+    """The longest stretch that still reads as the provider wrote it."""
+    return max(excerpt.split(MASK), key=len).strip()
+
+
+def masked(text: str) -> str:
+    def in_value(value: re.Match[str]) -> str:
+        return value["name"] or _TOKEN.sub(lambda token: _mask(token[0], is_value=True), value[0])
+
+    # Known keys go first: some are spelled in letters alone.
+    text = _TOKEN.sub(lambda token: _mask(token[0], is_value=False), _VALUE.sub(in_value, redact(text)))
+    return _MASKS.sub(MASK, text)
+
+
+def _mask(token: str, *, is_value: bool) -> str:
+    core = _CORE.search(token)
+    if not core or core[0] == MASK.strip("[]"):
+        return token
+    if is_value:
+        harmless = len(core[0]) <= _SHORT_VALUE or core[0].lower() in _LITERALS
+    else:
+        harmless = len(core[0]) <= _SHORT or all(map(_is_word, re.split(r"[-_./'’]+", core[0])))
+    return token if harmless else f"{token[: core.start()]}{MASK}{token[core.end() :]}"
+
+
+def _is_word(letters: str) -> bool:
+    if not letters.isascii():  # other scripts may have no spaces, and keys are not written in them
+        return not re.search("[0-9]", letters)
+    parts = _HUMP.sub(lambda hump: f" {hump[0]}", letters).split()
+    return letters.isalpha() and all(
+        len(part) <= _LONGEST_WORD and (part.islower() or part.isupper() or _HUMP.fullmatch(part)) for part in parts
+    )
+
+
+def _from_a_boundary(sample: str) -> str:
+    """A sample starts anywhere, perhaps inside a value. It repeats, so what is skipped comes round again."""
+    for boundary in _BOUNDARIES:
+        if found := boundary.search(sample.rstrip()):
+            return sample[found.end() :]
+    return sample
