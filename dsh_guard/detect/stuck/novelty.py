@@ -1,0 +1,93 @@
+"""What a turn has seen so far, and how much a text adds to it.
+
+Only hashes are kept, and a bounded number. What is forgotten counts as new, so forgetting never ends a turn.
+"""
+
+import re
+from collections.abc import Hashable, Iterable
+from enum import Enum, auto
+from typing import TypeVar
+
+from dsh_guard.language import HAN
+
+T = TypeVar("T", bound=Hashable)
+
+_GENERATION = 8000
+_SMALL = 1500  # characters; more new text than this is new, without a closer look
+_FEW_LINES = 3
+
+_WORD = re.compile(rf"[a-z]+|\d+|[{HAN}]|[^\W\d_a-z{HAN}]+")
+_DIGEST = re.compile(r"[\w+/=:-]{16,140}")
+_FIGURES = b"0123456789abcdef"  # hashes and ids count too
+# Each pattern opens with a literal or a digit, which keeps the search fast.
+_CLOCK = re.compile(r":\d\d:\d\d(?:[.,]\d+)?")
+_NOISE = (
+    re.compile(r"\d(?<![\d.]\d)(?:[\d.]* ?(?:[mµun]?s\b|sec|毫?秒)|(?<=1)[6-9]\d{8}[\d.]*)"),  # durations, Unix times
+    re.compile(r"(?:request|trace|correlation|span)[ _-]?id\W{1,4}[\w-]+|pid\W{1,3}\d+|at 0x\w+"),
+    re.compile(r"\((?:showing lines|end of file) .*"),  # DSH's footer to a page of a file
+)
+
+
+def words_of(text: str) -> set[str]:
+    """Numbers stand apart from letters, and each Chinese character is a word."""
+    return set(_WORD.findall(text.lower()))
+
+
+class Seen:
+    """A set that holds the last one or two generations of what it was given."""
+
+    def __init__(self) -> None:
+        self._young: set[int] = set()
+        self._old: set[int] = set()
+
+    def learn(self, items: Iterable[T]) -> list[T]:
+        """Returns those that it did not know."""
+        hashed = {hash(item): item for item in items}
+        unknown = [item for key, item in hashed.items() if key not in self._young and key not in self._old]
+        if len(self._young) >= _GENERATION:
+            self._young, self._old = set(), self._young
+        self._young.update(hashed)
+        return unknown
+
+
+class Gain(Enum):
+    NOTHING = auto()  # known lines, but for times and request ids
+    FIGURES = auto()  # known lines, a few of them with other numbers
+    LINES = auto()
+
+
+class Results:
+    def __init__(self) -> None:
+        self._lines, self._quiet, self._shapes = Seen(), Seen(), Seen()
+
+    def gain(self, result: str) -> Gain:
+        fresh = self._lines.learn(_CLOCK.sub("", result).splitlines())
+        if not fresh:
+            return Gain.NOTHING
+        text = "\n".join(fresh)
+        if len(text) > _SMALL or _DIGEST.fullmatch(result):
+            return Gain.LINES
+        text = text.lower()
+        for noise in _NOISE:
+            text = noise.sub("", text)
+        fresh = self._quiet.learn(filter(None, text.split("\n")))
+        if not fresh:
+            return Gain.NOTHING
+        shapes = "\n".join(fresh).encode(errors="replace").translate(None, _FIGURES).split(b"\n")
+        return Gain.LINES if self._shapes.learn(shapes) or len(fresh) > _FEW_LINES else Gain.FIGURES
+
+
+class Vocabulary:
+    """The words of a turn's arguments."""
+
+    def __init__(self) -> None:
+        self._lines, self._words = Seen(), Seen()
+
+    def new_words(self, text: str) -> set[str]:
+        fresh = "\n".join(self._lines.learn(text.splitlines()))
+        return set(self._words.learn(words_of(ends_of(fresh, _SMALL))))
+
+
+def ends_of(text: str, size: int) -> str:
+    """At most `size` characters: the start and the end."""
+    return text if len(text) <= size else f"{text[: size // 2]}\n{text[-(size // 2) :]}"

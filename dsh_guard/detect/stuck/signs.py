@@ -1,0 +1,95 @@
+"""What a call does, going by its name, its command and its result: fail, read, change something, or wait."""
+
+import re
+from functools import lru_cache
+
+from dsh_guard.detect.stuck.arguments import Arguments
+from dsh_guard.detect.stuck.novelty import ends_of
+from dsh_guard.detect.stuck.steps import Call
+
+SLOW_SECONDS = 10
+
+_EDGES = 400  # characters of a result in which a status or an error is looked for
+_TERSE = 160
+_SAMPLE = 2000
+
+_READS = frozenset(["read", "view", "cat", "open"])
+_WAITS = frozenset(["wait", "sleep", "poll", "watch"])
+_CHANGES = frozenset(
+    "write edit replace patch insert append add create update set put post send save delete remove move copy".split()  # noqa: SIM905
+)
+_CHANGING_COMMAND = re.compile(
+    r"(?<![\d&=>-])>>? ?(?!/dev/|[&=>])[\w./~$\"']|\bsed -i|-X ?(?:POST|PUT|PATCH|DELETE)"
+    r"|\b(?:tee|mv|cp|rm|mkdir|touch|chmod|ln|patch|git (?:commit|apply|checkout|stash)|(?:Add|Set)-Content) "
+)
+
+_EXIT = re.compile(r"(?:exit code|exit status|exited with code|returncode)\W{1,3}(\d+)")
+_ERROR = re.compile(r"\W{0,3}(?:error|fatal|failed|traceback|错误|失败)")
+_SILENT = re.compile(r"\s*(?:\(no output\)\s*)?(?:\[exit code: \d+\]\s*)?")
+
+_SLEEP = re.compile(r"sleep[ (]+(?:-\w+ )?[\d$.]|\btimeout /t|\b(?:wait|watch)\b")
+_PENDING = re.compile(
+    r"pending|queued|in[ _-]?progress|still (?:run|work|build|process)|not (?:yet|ready|finished)|no new output|try again"
+    r"|(?:status|state|phase)\W{1,4}(?:\w+ing|active)\b|\] running|containercreating"
+    r"|(?:等待|排队|进行|运行|处理|构建|部署|启动|执行)中|尚未|未就绪|未完成|请稍[后候]"
+)
+_UNDER_WAY = re.compile(r"\b(?:runn|wait|build|start|process|deploy|provision|load|install|initiali[sz])ing\b|\d%|正在")
+_SAYS_SO = re.compile(
+    r"wait(?:ing)? (?:for|until|a |another|longer|more)|(?:keep|continue|still) (?:wait|poll)|(?:继续|再|稍)等|等待|轮询"
+)
+_TOLD_TO_WAIT = re.compile(
+    r"\b(?:wait (?:for|until|till)|poll(?:ing)?\b|keep (?:an eye|\w+ing\b[^.\n]{0,80}\b(?:until|till))|repeatedly"
+    r"|(?:watch|monitor|check|retry|rerun|repeat)\b[^.\n]{0,80}\b(?:until|till)\b|every (?:few |\d+ ?)?(?:sec|min|s\b))"
+    r"|等待|等到|等它|轮询|盯着|反复|每隔|(?:监控|监视|观察|检查|查看|重试|一直)[^。\n]{0,40}(?:直到|直至|为止)"
+)
+
+
+@lru_cache(maxsize=256)
+def _verbs(tool: str) -> frozenset[str]:
+    return frozenset(word.lower() for word in re.findall(r"[A-Z]?[a-z]+", tool))
+
+
+def silent(call: Call) -> bool:
+    return bool(_SILENT.fullmatch(call.result[:_TERSE]))
+
+
+def failed(call: Call) -> bool:
+    """An exit code with no message is no failure: it is how `grep` and `test` say no."""
+    if call.error:
+        return True
+    edges = ends_of(call.result, _EDGES).lower()
+    code = _EXIT.search(edges)
+    return bool(code[1].strip("0")) and not silent(call) if code else bool(_ERROR.match(edges))
+
+
+def reads(call: Call) -> bool:
+    return not _READS.isdisjoint(_verbs(call.name))
+
+
+def writes(call: Call) -> bool:
+    return not _CHANGES.isdisjoint(_verbs(call.name))
+
+
+def changes(call: Call, arguments: Arguments) -> bool:
+    return writes(call) or bool(_CHANGING_COMMAND.search(ends_of(arguments.command, _EDGES)))
+
+
+def waits(call: Call, arguments: Arguments) -> bool:
+    if call.seconds >= SLOW_SECONDS or not _WAITS.isdisjoint(_verbs(call.name)):
+        return True
+    if writes(call):  # a list of todos is full of "pending"
+        return False
+    edges = ends_of(call.result, _EDGES).lower()
+    return bool(
+        _SLEEP.search(ends_of(arguments.text, _EDGES).lower())
+        or _PENDING.search(edges)
+        or (len(edges) <= _TERSE and _UNDER_WAY.search(edges))
+    )
+
+
+def says_it_waits(words: str) -> bool:
+    return bool(_SAYS_SO.search(words[-_EDGES:].lower()))
+
+
+def asks_to_wait(prompt: str) -> bool:
+    return bool(_TOLD_TO_WAIT.search(ends_of(prompt, _SAMPLE).lower()))
