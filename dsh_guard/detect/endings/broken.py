@@ -1,0 +1,53 @@
+"""Text that plainly stops halfway. A missing full stop shows nothing: lists, paths and short answers have none."""
+
+import re
+
+from dsh_guard.detect.endings.prose import TAIL, open_fence
+from dsh_guard.language import HAN
+
+SENTENCE_END = re.compile(r"""[.!?。！？][\s"'”’」)）*_]*\Z""")
+
+_SHORTEST_CLAUSE = 3  # words
+_WORD = re.compile(rf"[A-Za-z']+|[{HAN}]{{1,2}}")
+_NEVER_LAST = re.compile(
+    r"(?:(?<=[\w,`] )(?:the|an|and|or|but|because|whose|than|your|our|their|its|my|such as|e\.g\.|whether|unless)"
+    r"|\b(?:is|was|as|with|for|in|of|to|be|has|have|need|needs|add|create|use) a(?<!is a)|\b(?:this|it|there) is a"
+    r"|, (?:which|so|that)|[,，、(（]"
+    r"|因为|但是|并且|以及|而且|如果|所以|然后|或者|例如|比如|从而|由于|一个|[，\s`](?:和|与|把|将|并|而|在|从))\Z"
+)
+# These can end a sentence ("what it is for"), so they count only from a writer who has been using full stops.
+_SELDOM_LAST = re.compile(
+    r"(?:(?<=[\w,`] )(?:a|of|to|with|for|from|into|by|at|as|is|are|was|were|be|that|which|when|if|will|can|should"
+    r"|would|must|has|have|I|we|I'll)|需要|应该|包括|就是|在于|对于|用于|导致)\Z"
+)
+_FULL_STOP = re.compile(r"[a-z`)][.!?]\s|[。！？]")
+_NOT_PROSE = re.compile(r"\s*(?:[-*•>#|]|\d+[.)、])|    |\t")
+_CODE_SPAN = re.compile(r"`[^`]*`")
+_LEFT_OPEN = re.compile(r"(?:^|\s)(?:`[^`\s][^`]*|\*\*[^\W\d][^*]*|\([A-Za-z][^()]*)\Z|（[^（）]*\Z")
+
+
+def stops_in_code(text: str) -> bool:
+    start = open_fence(text)
+    if start is None:
+        return False
+    tail = text[max(start, len(text) - TAIL) :].rstrip()
+    if text.endswith(("```", "~~~"), 0, start):
+        # With no language it may be a stray mark, or the outer end of nested blocks, and what follows is prose.
+        return bool(tail) and not SENTENCE_END.search(tail[-20:]) and not tail.endswith("```")
+    return not tail.endswith("```")
+
+
+def stops_in_a_sentence(text: str) -> bool:
+    tail = text[-TAIL:].rstrip()
+    before, _, line = tail.rpartition("\n")
+    if line.startswith("|"):
+        return (
+            before.endswith("|")
+            and not line.endswith("|")
+            and line.count("|") < before.rpartition("\n")[2].count("|") - 1
+        )
+    if SENTENCE_END.search(line[-20:]) or len(_WORD.findall(line)) < _SHORTEST_CLAUSE or "```" in line:
+        return False
+    if _NEVER_LAST.search(line[-20:]) or _LEFT_OPEN.search(_CODE_SPAN.sub("code", line)):
+        return True
+    return bool(_SELDOM_LAST.search(line[-20:]) and _FULL_STOP.search(tail)) and not _NOT_PROSE.match(line)

@@ -1,0 +1,123 @@
+"""Whether the last thing that a reply says is that the model is about to act.
+
+The more an opening binds the speaker to act at once, the less is asked of its verb. After "let me" or "now I'll"
+any verb will do, bar those of speaking and stopping. After a plain "I'll" or "I need to" it must be a verb of work.
+"""
+
+import re
+
+from dsh_guard.detect.endings.prose import QUOTE, phrases, sentences
+
+_WORK = (
+    "add adjust analy[sz]e apply attempt begin book build calculate call cancel change check clean clone commit "
+    "compare compile compute configure confirm continue convert copy correct create debug delete deploy dig do "
+    "download edit examine execute explore extract fetch figure filter find finish fix gather generate get grep "
+    "identify implement inspect install investigate invoke kill launch list load locate look make merge modify move "
+    "navigate open parse patch perform post proceed process pull push query read rebuild refactor remove rename "
+    "replace rerun resolve restart retrieve retry revert review rewrite run save scan search see send set start "
+    "submit switch take test trace try update upload use validate verify view work write"
+)
+_WORK_VERB = rf"(?:re-?)?(?:{'|'.join(_WORK.split())})\b"
+_WORKING = rf"(?:re-?)?(?:{'|'.join(verb.removesuffix('e') for verb in _WORK.split())})[bgnpt]?ing\b"
+_ADVERBS = r"(?:(?:now|next|first|then|also|just|still|again|instead|go ahead and|\w+ly),? ){0,3}"
+_NOT_WORK = (
+    r"(?:know|be|explain|summari[sz]e|recap|clarify|say|tell|answer|mention|note|put it|give you|show you|walk you"
+    r"|stop|end|leave|pause|wrap|conclude|close with|hope|keep|remember|stay|stand|let|not|never|no|assume|admit"
+    r"|apologi[sz]e|recommend|suggest|thank|wish|hand|consider|have|need|defer|avoid|refrain|rest|sign)\b"
+)
+_WILL = r"I(?:'ll| will|(?:'m| am)(?: now)? (?:going|about) to)"
+_MUST = r"(?:I|we)(?:'ll| will)?(?: \w+)?? (?:need to|have to|must|should)"
+_NOW = r"(?:now|next|first)"
+
+_AT_ONCE = phrases(
+    rf"\b(?:let me|allow me to|{_NOW},? {_WILL}|{_WILL} {_NOW}) (?>{_ADVERBS})(?!{_NOT_WORK})\w",
+    rf"\b(?:{_NOW},? (?:let's|I can|I need to|I want to|time to)|let's {_NOW}) {_ADVERBS}{_WORK_VERB}",
+    r"让我(?:们)?(?!知道|总结|解释|说明|感到|觉得|想起|很|非常|一起|拭目|期待|共同|明白|意识|印象|的)"
+    r"[^。，]{0,12}?(?:看|查|试|检|读|写|改|修|运行|执行|创建|搜|找|分析|验证|确认|继续|开始|添加|更新|实现|获取|调用|安装|用)",
+)
+_WORK_ZH = (
+    r"(?:查看|看看|看一|看下|检查|排查|查找|查询|查一|查下|搜索|读取|阅读|读一|打开|运行|执行|跑|测试|验证|核对|确认|创建|新建|编写|写"
+    r"|修改|修复|修正|改|更新|添加|补充|补上|加上|删除|移除|替换|安装|下载|编译|构建|部署|提交|实现|分析|定位|调用|获取|尝试|试|处理|生成"
+    r"|重构|重启|启动|配置|调整|清理|继续|开始|列出|调试|发送)(?!了|过|完|好了|成功|失败|通过|正常|的|结果)"
+)
+_MEANS_ZH = (
+    r"(?:就|来|去|先|再|要|将|会|需要|还|直接|重新|马上|立即|现在|逐一|逐个|依次|进一步|仔细|快速|[帮为给][你您])"
+)
+_OBJECT_ZH = r"(?:(?:把|对|用|使用|通过|在|从|给|为)[^。，]{1,30}?)?"
+_INTENDED = phrases(
+    rf"\b(?:{_WILL}|let's|(?:my|the) next step is to) {_ADVERBS}{_WORK_VERB}",
+    rf"\bI(?:'m| am) {_ADVERBS}{_WORKING}.*(?:\bnow\W*|[:…]|\.\.\.)$|\bI(?:'m| am) now {_WORKING}",
+    rf"\b(?:I|we) (?:can|could) {_ADVERBS}(?:use|call|try) (?:the )?(?:{QUOTE}|\w+) (?:function|tool)\b",
+    rf"我(?:们)?(?:这就|现在|接下来|马上|立即|来|去|先|再|将|会|要|需要|还需要|准备|得|正在){_MEANS_ZH}{{0,4}}{_OBJECT_ZH}{_WORK_ZH}",
+    rf"(?:现在|接下来|下面|下一步|接着)，?我(?:们)?{_MEANS_ZH}{{0,4}}{_OBJECT_ZH}{_WORK_ZH}|我(?:继续|看看|看一下|试试|查一下)",
+)
+_NEEDED = phrases(rf"\b{_MUST} {_ADVERBS}{_WORK_VERB}(?!.*\byour\b)")
+_ABLE = phrases(rf"\b(?:I|we) can {_ADVERBS}{_WORK_VERB}")
+# With no subject these could be directions for the user, so they count only in the midst of work.
+_UNSPOKEN_SUBJECT = phrases(
+    rf"^(?:{_NOW},? {_WORKING}|{_WORKING}.*(?:\b{_NOW}\W*|[:…]|\.\.\.)$)",
+    rf"^(?:time to|proceeding (?:to|with)|moving on to|on to)\b|^{_NOW},? (?:{_WORK_VERB}|for |the ).*:$",
+    rf"(?:^|，)(?:现在|接下来|下面|下一步|接着|先|马上|正在|这就)[，：]?{_MEANS_ZH}{{0,4}}{_OBJECT_ZH}{_WORK_ZH}",
+    r"(?:^|，)(?:继续|开始)(?!时|前|于|的)",
+)
+_STATEMENT = phrases(
+    r"^\S+ing\b(?:(?!\b(?:that|if|whether|what|why|how)\b).)*\b(?:is|are|was|were|\w+ed|shows|gives|works|takes|will)\b",
+    r"即可|就[能可会行]|可以|建议|[你您]|已经?|不再|正常|都能|均",
+)
+_NOT_NOW = phrases(
+    r"\b(?:tomorrow|tonight|later|next (?:time|week|month|year)|from now on|going forward|in (?:the )?future"
+    r"|always|someday|one day|otherwise|on request|happy to|glad to)\b",
+    r"^(?:if|once|when|whenever|should|unless)\b",
+    r"\b(?:see you|take that as|call it|make sure to|do my best|look forward|get some|take care|take a break)\b",
+    r"明天|以后|今后|下次|后续|将来|稍后|之后再|下周|努力|如果|否则",
+)
+_DELIVERED = re.compile(r"(?:: |：)\S.*[\d=⟨]")  # "Let me add them up: 3 + 4 = 7."
+_ASIDE = phrases(
+    r"^(?:this|that|it) (?:will|should|may|might|way|could)\b|^(?:please )?(?:wait|hold|stand by|bear with|hang on)",
+    r"^(?:just |give me )?(?:one|a) (?:moment|sec|minute)|^(?:then|after that|afterwards|once I have)\b",
+    r"^请?稍[等候]|^这(?:可能|样|将)|^然后|^[^0-9a-z\u3400-\u9fff⟨]+$",
+)
+_STEPS = re.compile(r"(?:\n+[ \t]*(?:[-*•]|\d{1,2}[.)、]) ?[^\n]*)+\Z")
+_OWN_STEPS = phrases(
+    rf"\b(?:{_WILL}|{_MUST}|let me)(?: now| first)?"
+    r"(?: (?:do|take|follow|proceed with) (?:the following|these)(?: steps)?)?:\Z",
+    r"\b(?:let me|let's|I'll)\b.*\b(?:here's|here is) (?:my|the) (?:\w+ )?plan:\Z",
+    r"我(?:将|会|需要|要)(?:(?:按|执行|进行)(?:以下|如下)(?:步骤|操作)(?:进行|执行)?)?：\Z",
+)
+_COMMAND = re.compile(r"(?<=[:：])\s*\n(?:```)?(?:bash|sh|shell|powershell)\n(?:[^\n`]+\n?){1,5}\s*(?:```)?\s*\Z")
+_SHOWS_COMMAND = phrases(r"\b(?:you|your|example|write|give|provide|use|like this)\b|[你您]|示例|写")
+
+
+def intends(sentence: str, *, at_work: bool) -> bool:
+    if _NOT_NOW.search(sentence) or _DELIVERED.search(sentence):
+        return False
+    if _AT_ONCE.search(sentence) or _INTENDED.search(sentence) or _NEEDED.search(sentence):
+        return True
+    return at_work and bool(_UNSPOKEN_SUBJECT.search(sentence)) and not _STATEMENT.search(sentence)
+
+
+def leads_to_action(words: str) -> bool:
+    """Whether these words, standing before something shaped like a call, say that the model means to make it."""
+    return any(intends(sentence, at_work=True) or _ABLE.search(sentence) for sentence in sentences(words))
+
+
+def announces(words: str, *, at_work: bool) -> bool:
+    if (steps := _STEPS.search(words[-800:])) and _OWN_STEPS.search(words.removesuffix(steps[0]).rstrip()[-300:]):
+        return True
+    for sentence in reversed(sentences(words)[-3:]):
+        if intends(sentence, at_work=at_work):
+            return True
+        if not _ASIDE.search(sentence):
+            break
+    return False
+
+
+def at_once(words: str) -> bool:
+    return any(_AT_ONCE.search(sentence) for sentence in sentences(words)[-1:])
+
+
+def prints_its_command(tail: str) -> bool:
+    """As in "Let me check:" and a shell block, which the model shows where it should have run it."""
+    command = _COMMAND.search(tail)
+    lead_in = sentences(tail[: command.start()])[-1] if command else ""
+    return intends(lead_in, at_work=False) and not _SHOWS_COMMAND.search(lead_in)

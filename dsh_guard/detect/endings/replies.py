@@ -1,0 +1,75 @@
+"""Three questions about a reply that recovery asks on its way."""
+
+import re
+
+from dsh_guard.detect.endings.broken import SENTENCE_END
+from dsh_guard.detect.endings.dialects import OPENING
+from dsh_guard.detect.endings.ending import Ending
+from dsh_guard.detect.endings.intent import leads_to_action
+from dsh_guard.detect.endings.judge import unfinished
+from dsh_guard.detect.endings.prose import TAIL, open_fence, own_words, phrases, sentences
+
+_CLOSED_BLOCK = re.compile(r"\n(?:```|~~~)\Z")
+# A stop that may belong to a number, a list marker, an abbreviation or a file name.
+_DOUBTFUL_STOP = re.compile(r"(?:\d|\.|\b(?:e\.g|i\.e|vs|Mrs?|Ms|Dr|[A-Z]))\.\Z")
+_DELIBERATION = phrases(
+    r"\bthe user\b|\b(?:I|we) (?:should|need to|must|have to)\b|^(?:hmm|wait|maybe|need to)\b|\blet me (?!know)",
+    r"\b(?:I'll|I will) (?:answer|reply|respond|say|tell|give|provide|explain|summari[sz]e)\b",
+    r"用户(?:想|要|问|希望|让|说|的问题|需要)|我(?:应该|需要|得)|^(?:嗯|等等)|让我|我来(?:回答|总结)",
+)
+_LONGEST_SIGN_OFF = 400
+_SIGN_OFF = phrases(
+    r"\b(?:nothing|no (?:further|more|other|additional|remaining))\b",
+    r"\b(?:is|are|was|been|I'm|I am|all|already) (?:\w+ )?(?:done|completed?|finished|given|answered|provided)\b",
+    r"^(?:done|finished|completed?|all set)$|\b(?:task|work) (?:complete|done|finished)",
+    r"\b(?:that's|that is|that was) (?:all|it|everything)\b|\b(?:answer|reply|response) (?:above )?(?:stands|is final)",
+    r"\bI(?:'ve| have) (?:already )?(?:finished|completed|answered)\b|\bas (?:stated|said|above)\b|\bsee above\b",
+    r"(?:没有?|无需?|不需要)(?:什么|其他|其它|更多|别的|需要|要|可|进一步|额外|再|任何)*(?:的)?(?:补充|内容|操作|工作|事|做|步骤|修改)",
+    r"已经?(?:全部|都)?(?:完成|结束|给出|回答|做完)|^(?:全部|任务)?完成了?$|完毕|就这些|以上就是|如上|是完整的",
+)
+_COURTESY = phrases(
+    r"^(?:ok(?:ay)?|yes|no|right|understood|sure|thanks|thank you|sorry)$|\blet me know\b|\bfeel free\b|^if you\b",
+    r"^(?:好的?|是的|明白|收到|谢谢)$|^如[有果需]|随时|告诉我",
+)
+_CLAUSE_BREAK = re.compile(r"[.,;:!?]+(?:\s|\Z)|[\n。，；：！？—]")
+_NEWS = phrases(r"\b(?:but|however|except|not|failed|fails|because)\b|n't\b|[`/\d]|但|不过|除了|失败|未|因为")
+_LONGEST_CLAUSE = 70
+_NOT_WORD = re.compile(r"\W+")
+
+
+def reads_as_whole(text: str) -> bool:
+    """It plainly ended. Strict, for this alone tells a whole reply from a dropped connection."""
+    end = text[-100:].rstrip()
+    if not (SENTENCE_END.search(end) or _CLOSED_BLOCK.search(end)) or _DOUBTFUL_STOP.search(end):
+        return False
+    return open_fence(text) is None and unfinished(Ending(text, calls_before=1)) is None
+
+
+def reads_as_answer(thinking: str) -> bool:
+    """Thinking that closes by addressing the user, not by planning a call or a reply."""
+    words = own_words(thinking)
+    if not words or OPENING.search(thinking[-TAIL:]) or unfinished(Ending(thinking, calls_before=1)):
+        return False
+    close = "\n".join(sentences(words)[-2:])
+    return not (_DELIBERATION.search(close) or leads_to_action(close) or adds_nothing(thinking, ""))
+
+
+def adds_nothing(reply: str, earlier: str) -> bool:
+    """Every clause only signs off or repeats the earlier answer. In doubt it is new, so that nothing is lost."""
+    if not reply.strip() or reply.strip() == earlier.strip():
+        return True
+    if len(reply) > len(earlier[-TAIL:]) + _LONGEST_SIGN_OFF:
+        return False
+    said = set(_clauses(earlier[:TAIL] + "\n" + earlier[-TAIL:]))
+    return all(clause in said or _signs_off(clause) for clause in _clauses(reply))
+
+
+def _clauses(text: str) -> list[str]:
+    parts = _CLAUSE_BREAK.split(text.replace("’", "'").replace("**", "").lower())
+    return [" ".join(part.split()) for part in parts if _NOT_WORD.sub("", part)]
+
+
+def _signs_off(clause: str) -> bool:
+    if len(clause) > _LONGEST_CLAUSE or _NEWS.search(clause):
+        return False
+    return bool(_SIGN_OFF.search(clause) or _COURTESY.search(clause))
