@@ -1,7 +1,7 @@
 """Reads from a failure's text how long the provider wants us to wait."""
 
 import re
-from datetime import datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta, timezone
 
 _SECONDS = {
     r"ms|milliseconds?|毫秒": 0.001,
@@ -27,9 +27,12 @@ _FIELD = re.compile(
     rf"[_-]?(ms|seconds)?[\\\"']*(?: ?[:=] ?| )[\\\"']*({_AMOUNT})(?![\d:/-]| ?(?:ms|[mhd]))"
 )
 _EPOCH = re.compile(r"(?:resets?(?:[_-]?(?:at|time))?[\\\"']* ?[:=] ?[\\\"']*|reached\|)(1\d{9})(?:\d{3})?\b")
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MOMENT = re.compile(
-    r"(?:(?:reset|again|until|access|resume|refresh)[^.\d]{0,30}|将[在于] ?)"
-    r"(\d{4}-\d\d-\d\d)(?:t| | at )(\d\d:\d\d(?::\d\d)?)(?:\.\d+)? ?(z\b|utc(?![+-])|[+-]\d\d:?\d\d)?"
+    r"(?:(?:reset|again|retry|until|access|resume|refresh)[^.\d]{0,30}|将[在于] ?)"
+    rf"(?P<day>\d{{4}}[-/]\d\d?[-/]\d\d?|\d\d? (?:{'|'.join(_MONTHS)}) \d{{4}})(?:t|,? | at )"
+    r"(?P<clock>\d\d?:\d\d(?::\d\d)?)(?:\.\d+)? ?(?P<half>[ap]m\b)? ?[(（]?"
+    r"(?P<utc>(?:z|utc|gmt)(?![a-z]))? ?(?:(?P<sign>[+-])(?P<hours>\d\d?)(?::?(?P<minutes>\d\d))?(?!\d))?"
 )
 # Providers that leave the zone out are Chinese. If one is not, the wait ends early and polling takes over.
 _UNNAMED_ZONE = timezone(timedelta(hours=8))
@@ -43,17 +46,31 @@ def _seconds(duration: str) -> float:
     )
 
 
+def _zone(moment: re.Match[str]) -> timezone:
+    if not moment["sign"]:
+        return UTC if moment["utc"] else _UNNAMED_ZONE
+    offset = timedelta(hours=int(moment["hours"]), minutes=int(moment["minutes"] or 0))
+    return timezone(offset if moment["sign"] == "+" else -offset)
+
+
+def _unix_time(moment: re.Match[str]) -> float:
+    year, month, day = re.split(r"[-/ ]", moment["day"])
+    if month in _MONTHS:  # as in an HTTP date
+        year, month, day = day, _MONTHS.index(month) + 1, year
+    hour, minute, second = map(int, f"{moment['clock']}:0".split(":")[:3])
+    if moment["half"]:
+        hour = hour % 12 + (12 if moment["half"] == "pm" else 0)
+    return datetime(int(year), int(month), int(day), hour, minute, second, tzinfo=_zone(moment)).timestamp()
+
+
 def _reset_time(text: str) -> float | None:
     if epoch := _EPOCH.search(text):
         return float(epoch[1])
-    if not (found := _MOMENT.search(text)):
-        return None
-    day, clock, zone = found.groups("")
+    moment = _MOMENT.search(text)
     try:
-        moment = datetime.fromisoformat(f"{day}T{clock}{'Z' if zone.isalpha() else zone}")
-    except ValueError:
+        return _unix_time(moment) if moment else None
+    except ValueError:  # no such date
         return None
-    return moment.replace(tzinfo=moment.tzinfo or _UNNAMED_ZONE).timestamp()
 
 
 def named_wait(message: str, now: float) -> float | None:
