@@ -7,19 +7,24 @@ import { existsSync } from 'node:fs'
 import { mkdir, mkdtemp, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises'
 import { homedir } from 'node:os'
 import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { installFailed, noPython, SetupError } from '../texts.js'
 import { manifest, packagePath } from './manifest.js'
-import { findPython, findUv, run } from './python.js'
+import { findPython, findUv, run, withoutAppleStubs } from './python.js'
 
 /** @typedef {import('./python.js').RunOptions} RunOptions */
 
 const REQUIREMENTS = packagePath('bridge/requirements.txt')
 const ABANDONED_MS = 3_600_000
 const INSTALL_MS = 900_000
+const RENAME_PAUSES_MS = [50, 200, 750, 2000]
 
-/** Where platformdirs puts it. @param {string} platform @param {NodeJS.ProcessEnv} env */
+/**
+ * Where platformdirs puts it, except on Windows: the Microsoft Store's Python has its writes under AppData
+ * redirected to a place that no other program sees.
+ * @param {string} platform @param {NodeJS.ProcessEnv} env
+ */
 export function cacheFolder(platform = process.platform, env = process.env) {
-  if (platform === 'win32') return join(env.LOCALAPPDATA || join(homedir(), 'AppData', 'Local'), 'dsh-guard', 'Cache')
   return join(
     env.XDG_CACHE_HOME?.trim() || join(homedir(), platform === 'darwin' ? 'Library/Caches' : '.cache'),
     'dsh-guard',
@@ -37,18 +42,27 @@ const nameFor = async (requirements) => `env-${digest(await readFile(requirement
 /** @param {string} path */
 const remove = (path) => rm(path, { recursive: true, force: true }).catch(() => {})
 
+/** The interpreter of the environment, if it has been built. */
+export async function finishedEnvironment() {
+  const python = interpreterIn(join(cacheFolder(), await nameFor(REQUIREMENTS).catch(() => '')))
+  return existsSync(python) ? python : undefined
+}
+
 /**
  * The interpreter of a finished environment, which is built first if need be.
  * @param {{ signal: AbortSignal, onInstall: () => void, rebuild?: boolean }} options
  */
 export async function ensureEnvironment({ signal, onInstall, rebuild }) {
   const cache = cacheFolder()
-  const folder = join(cache, await nameFor(REQUIREMENTS))
+  let folder = join(cache, await nameFor(REQUIREMENTS))
   const built = rebuild || !existsSync(interpreterIn(folder))
   if (built) {
     try {
       await mkdir(cache, { recursive: true, mode: 0o700 })
-      await build(folder, { cwd: cache, signal, timeout: INSTALL_MS }, onInstall, rebuild)
+      const options = { cwd: cache, signal, timeout: INSTALL_MS }
+      // PyYAML has no wheel for Python 3.11 on Windows on ARM. Built without its extension, it needs no compiler.
+      const env = { ...(await withoutAppleStubs(options)), PYYAML_FORCE_LIBYAML: '0' }
+      folder = await build(folder, { ...options, env }, onInstall, rebuild)
     } catch (error) {
       throw error instanceof SetupError ? error : new SetupError(installFailed(/** @type {Error} */ (error).message))
     }
@@ -59,7 +73,10 @@ export async function ensureEnvironment({ signal, onInstall, rebuild }) {
   return { python: interpreterIn(folder), built }
 }
 
-/** @param {string} folder @param {RunOptions} options @param {() => void} onInstall @param {boolean} [replace] */
+/**
+ * Resolves to where the environment is.
+ * @param {string} folder @param {RunOptions} options @param {() => void} onInstall @param {boolean} [replace]
+ */
 async function build(folder, options, onInstall, replace) {
   const [uv, python] = await Promise.all([findUv(options), findPython(options)])
   if (!uv && !python) throw new SetupError(noPython)
@@ -75,18 +92,34 @@ async function build(folder, options, onInstall, replace) {
       })
     }
     await claim(draft)
-    if (replace || !existsSync(interpreterIn(folder))) await rename(folder, join(scratch, 'broken')).catch(() => {})
-    await rename(draft, folder).catch((error) => {
-      if (!existsSync(interpreterIn(folder))) throw error // otherwise another host was quicker
-    })
-  } finally {
+  } catch (error) {
     await remove(scratch)
+    throw error
   }
+  const inTheWay = replace || !existsSync(interpreterIn(folder))
+  const placed = (!inTheWay || (await move(folder, join(scratch, 'broken')))) && (await move(draft, folder))
+  if (!placed) return draft // it works where it is, and the next start tries again
+  await remove(scratch)
+  return folder
+}
+
+/**
+ * On Windows a virus scanner holds new files for a moment, and a rename fails meanwhile.
+ * True once there is nothing left to do: also if `from` is gone, or if another host has put its environment at `to`.
+ * @param {string} from @param {string} to
+ */
+async function move(from, to) {
+  for (const pause of [0, ...RENAME_PAUSES_MS]) {
+    await sleep(pause)
+    await rename(from, to).catch(() => {})
+    if (!existsSync(from) || existsSync(interpreterIn(to))) return true
+  }
+  return false
 }
 
 /** @param {string} uv @param {string | undefined} python @param {string} folder @param {RunOptions} options */
 async function withUv(uv, python, folder, options) {
-  const env = { ...(await pipSettingsForUv(python, options)), ...process.env }
+  const env = { ...(await pipSettingsForUv(python, options)), ...options.env }
   await run([uv, 'venv', '--quiet', '--no-project', '--python', python ?? `>=${manifest.python}`, folder], {
     ...options,
     env,
@@ -118,7 +151,7 @@ async function withPip(python, folder, options) {
   const install = ['-m', 'pip', 'install', '--quiet', '--no-input', '--disable-pip-version-check', '--require-hashes']
   await run([interpreterIn(folder), '-I', ...install, '-r', REQUIREMENTS], {
     ...options,
-    env: { ...process.env, PIP_USER: '0' },
+    env: { ...options.env, PIP_USER: '0' },
   })
 }
 

@@ -1,8 +1,9 @@
 // Finds Python and uv where users have them, and runs set-up commands.
 import { execFile } from 'node:child_process'
+import { existsSync } from 'node:fs'
 import { homedir } from 'node:os'
-import { join } from 'node:path'
-import { manifest } from './manifest.js'
+import { delimiter, join } from 'node:path'
+import { manifest, packagePath } from './manifest.js'
 
 /** @typedef {{ cwd: string, signal: AbortSignal, env?: NodeJS.ProcessEnv, timeout?: number }} RunOptions */
 
@@ -33,6 +34,28 @@ export function run([file, ...args], options) {
     )
     child.stdin?.end()
   })
+}
+
+/**
+ * The command that runs the package. The user's own interpreter may have the requirements in its user site,
+ * which -I would hide.
+ * @param {string} python @param {boolean} usersOwn
+ */
+export function entryCommand(python, usersOwn) {
+  return [python, ...(usersOwn ? ['-E', '-P'] : ['-I']), '-X', 'utf8', packagePath(manifest.entry[0])]
+}
+
+/**
+ * On a Mac without the command-line tools, /usr/bin/python3 is a stub that opens Apple's install dialog.
+ * uv searches PATH for interpreters too, so the folder leaves the PATH of every set-up command.
+ * @param {RunOptions} options @returns {Promise<NodeJS.ProcessEnv>}
+ */
+export async function withoutAppleStubs(options) {
+  if (process.platform !== 'darwin') return process.env
+  const tools = await run(['xcode-select', '--print-path'], { ...options, timeout: PROBE_MS }).catch(() => '')
+  if (existsSync(tools)) return process.env
+  const folders = (process.env.PATH ?? '').split(delimiter).filter((folder) => !/^\/usr\/bin\/?$/.test(folder))
+  return { ...process.env, PATH: folders.join(delimiter) }
 }
 
 /** The end of a program's complaint, on one line and without the credentials of a mirror's URL. @param {string} text */
