@@ -10,37 +10,34 @@ _COMMENT = re.compile(r"^# .*", re.MULTILINE)
 
 
 class Arguments(Struct, frozen=True):
-    text: str  # every key and value on lines of their own, in a fixed order
-    values: str = ""  # the values alone, for quoting
-    command: str = ""  # if it is a shell's
-
-    @property
-    def comments(self) -> str:
-        return "\n".join(_COMMENT.findall(self.command))
+    text: str  # keys and values, in a fixed order
+    values: str
+    comments: str = ""  # in a shell command, where some models do their thinking
 
 
 def read_arguments(written: str) -> Arguments:
+    command = ""
     try:
         parsed = json.loads(written)
-        command = parsed.get("command") if isinstance(parsed, dict) else None
-        if command is not None:
+        if isinstance(parsed, dict) and isinstance(parsed.get("command"), str):
             parsed.pop("description", None)  # a caption, which a looping model still rewords
+            command = parsed["command"] = "\n".join(filter(None, map(str.rstrip, parsed["command"].splitlines())))
         leaves = list(_leaves("", parsed))
     except (ValueError, RecursionError):
         return Arguments(written.replace("\\n", "\n"), written)
     return Arguments(
-        "\n".join(f"{path}={value}" for path, value in leaves),
+        "\n".join(f"{key}={value}" for key, value in leaves),
         " ".join(value for _, value in leaves),
-        command if isinstance(command, str) else "",
+        "\n".join(_COMMENT.findall(command)),
     )
 
 
-def _leaves(path: str, value: object) -> Iterator[tuple[str, str]]:
+def _leaves(key: str, value: object) -> Iterator[tuple[str, str]]:
     if isinstance(value, dict):
-        for key in sorted(value):
-            yield from _leaves(key, value[key])
+        for inner in sorted(value):
+            yield from _leaves(f"{key}.{inner}", value[inner])
     elif isinstance(value, list):
         for item in value:
-            yield from _leaves(path, item)
+            yield from _leaves(key, item)
     else:
-        yield path, str(value)
+        yield key, str(value)

@@ -9,13 +9,13 @@ class Cycles:
     def __init__(self) -> None:
         self._recent: deque[int] = deque(maxlen=_LONGEST)
         self._matched = [0] * _LONGEST  # by period: steps in a row that equalled the one a period before
-        self.period = self.rounds = 0  # of the cycle that has gone round most often; 0 until one has twice
+        self.period = self.rounds = self.steps = 0  # of the cycle that has gone round most often, twice at least
 
     def see(self, key: int) -> None:
         for gap, earlier in enumerate(self._recent):
             self._matched[gap] = self._matched[gap] + 1 if earlier == key else 0
         self._recent.appendleft(key)
-        self.period = self.rounds = 0
+        self.period = self.rounds = self.steps = 0
         for period, matched in enumerate(self._matched, 1):
             if (rounds := matched // period + 1) > max(self.rounds, 1):
-                self.period, self.rounds = period, rounds
+                self.period, self.rounds, self.steps = period, rounds, period + matched

@@ -1,15 +1,28 @@
-"""What one step brought. It is news if any of its calls is.
+"""What one step brought. The first row that fits judges a call, and a step is as good as its best call.
 
-| the call | its result | verdict |
-| --- | --- | --- |
-| any | has a new line | NEW |
-| made before | nothing new | REPEAT, or RECHECK the first time after a new change |
-| made before | other numbers | COUNTING |
-| another | a known error | SAME_ERROR |
-| another | a known error, but about the new target | MISS |
-| another read of a known file | nothing new | REPEAT |
-| another, of known words only | nothing new | RESHUFFLE |
-| another | nothing new | NEW, as in a batch; RESTATED if the model only says again what it had said |
+A call that was made before:
+
+    its result has a new line                              MOVED
+    ... other numbers, first time since the last news      NEW
+    ... other numbers                                      COUNTING
+    nothing new, first time since a new change             NEUTRAL, as a test after an edit
+    ... first time since the last news, and says only "ok" NEUTRAL, as a key that is pressed again
+    ... first time since the last news                     AGAIN
+    ... and not for the first time                         REPEAT
+
+A new call that fails:
+
+    with a known error, and is an edit or a mere tweak     SAME_ERROR
+    with a known error, but for the name of its target     MISS
+    with a new error                                       NEW
+
+A new call that succeeds:
+
+    its result has anything new, or its tool writes        NEW
+    it reads known lines at another offset                 REPEAT
+    the model only says again what it had said             RESTATED
+    it has a new word, or changes something                NEW, as in a batch
+    it is made of known words                              NEUTRAL
 """
 
 from collections import deque
@@ -19,100 +32,106 @@ from msgspec import Struct
 
 from dsh_guard.detect.stuck import signs
 from dsh_guard.detect.stuck.arguments import Arguments, read_arguments
-from dsh_guard.detect.stuck.novelty import Gain, Results, Seen, Vocabulary, ends_of, words_of
+from dsh_guard.detect.stuck.novelty import Gain, Results, Seen, Vocabulary
+from dsh_guard.detect.stuck.speech import Speech
 from dsh_guard.detect.stuck.steps import Call, Step
 
-_SAID = 1500  # characters of a step's words that are compared
-_SPEECH = 15  # distinct words; fewer are a caption, which a healthy batch repeats too
-_RESTATED_SHARE = 0.8
 _STEPS_RECALLED = 4
-_ERROR_SIZE = 600
+_TWEAK = 1  # new words in a call, not counting numbers; more make it another attempt
+_PAGE = 3  # lines
 
 
 class Verdict(Enum):
     """From the least sign of a stuck turn to the most. The values name the rules."""
 
+    MOVED = "moved"
     NEW = "new"
-    RECHECK = "recheck"
+    NEUTRAL = "neutral"
     COUNTING = "counting"
     MISS = "misses"
-    RESHUFFLE = "reshuffled"
+    AGAIN = "rereads"
     RESTATED = "restated"
     SAME_ERROR = "same-error"
     REPEAT = "repeats"
 
 
+NEWS = frozenset({Verdict.MOVED, Verdict.NEW})
+STALE = frozenset({Verdict.RESTATED, Verdict.SAME_ERROR, Verdict.REPEAT})  # evidence enough to end a turn
+IDLE = STALE | {Verdict.COUNTING, Verdict.MISS, Verdict.AGAIN}  # enough for a note
 _ORDER = list(Verdict)
 
 
 class Judged(Struct, frozen=True):
     verdict: Verdict
-    key: int  # equal for steps with the very same calls and results
-    waits: bool
-    changes: bool
     call: Call  # the one that the verdict rests on
+    key: int  # equal for steps with the very same calls and results
+    waits: bool = False  # these two are left unset for news
+    changes: bool = False
 
 
 class Judge:
-    def __init__(self) -> None:
+    def __init__(self, told_to_wait: bool) -> None:
+        self._told_to_wait = told_to_wait
         self._results, self._vocabulary = Results(), Vocabulary()
-        self._calls, self._since_change, self._errors = Seen(), Seen(), Seen()
-        self._said: deque[str] = deque(maxlen=_STEPS_RECALLED)
+        self._calls, self._since_news, self._since_change = Seen(), Seen(), Seen()
+        self._said: deque[Speech] = deque(maxlen=_STEPS_RECALLED)
 
     def judge(self, step: Step) -> Judged:
         calls = [(call, read_arguments(call.arguments)) for call in step.calls]
-        said = ends_of("\n".join([step.reasoning, step.text, *(given.comments for _, given in calls)]), _SAID)
-        verdicts = [self._judge_call(call, given, said) for call, given in calls]
-        self._said.append(said)
+        speech = Speech([step.reasoning, step.text, *(given.comments for _, given in calls)])
+        verdicts = [self._judge_call(call, given, speech) for call, given in calls]
+        self._said.append(speech)
         verdict = min(verdicts, key=_ORDER.index)
-        idle = verdict is not Verdict.NEW
-        return Judged(
-            verdict,
-            hash(frozenset((call.name, given.text, call.result) for call, given in calls)),
-            waits=idle and (any(signs.waits(*each) for each in calls) or signs.says_it_waits(said.rstrip())),
-            changes=idle and any(signs.changes(call, given) and not signs.failed(call) for call, given in calls),
-            call=step.calls[verdicts.index(verdict)],
+        chosen = step.calls[verdicts.index(verdict)]
+        key = hash(frozenset((call.name, given.text, call.result) for call, given in calls))
+        if verdict in NEWS:
+            return Judged(verdict, chosen, key)
+        # A poll asks the same question again, so other calls under the same words are none, and nor is an edit.
+        waits = (verdict is not Verdict.RESTATED and not signs.edits(chosen)) and (
+            self._told_to_wait
+            or signs.says_it_waits(speech.text)
+            or any(signs.waits(call, given) for call, given in calls)
         )
+        changes = any(signs.changes(call, given) and not signs.failed(call) for call, given in calls)
+        return Judged(verdict, chosen, key, waits, changes)
 
-    def _judge_call(self, call: Call, given: Arguments, said: str) -> Verdict:
-        gain = self._results.gain(call.result)
-        failed = signs.failed(call)
-        key = [(call.name, given.text)]
-        if not self._calls.learn(key):
-            first_look = self._since_change.learn(key)
-            if gain is Gain.NOTHING:
-                return Verdict.RECHECK if first_look else Verdict.REPEAT
-            return Verdict.COUNTING if gain is Gain.FIGURES else Verdict.NEW
+    def _judge_call(self, call: Call, given: Arguments, speech: Speech) -> Verdict:
+        gain, key = self._results.gain(call.result), (call.name, given.text)
+        if not self._calls.add(key):
+            return self._judge_repeat(call, key, gain)
         words = self._vocabulary.new_words(f"{call.name}\n{given.text}")
-        verdict = (
-            self._judge_failure(call, given, gain) if failed else self._judge_success(call, given, gain, words, said)
-        )
-        if verdict is Verdict.NEW and not failed and signs.changes(call, given):
-            self._since_change = Seen()
-        self._since_change.learn(key)
+        failed = signs.failed(call)
+        verdict = (self._judge_failure if failed else self._judge_success)(call, given, gain, words, speech)
+        if verdict is Verdict.NEW:
+            self._since_news = Seen()
+            if not failed and signs.changes(call, given):
+                self._since_change = Seen()
+        self._since_news.add(key)
+        self._since_change.add(key)
         return verdict
 
-    def _judge_failure(self, call: Call, given: Arguments, gain: Gain) -> Verdict:
-        if gain is Gain.NOTHING:
-            return Verdict.SAME_ERROR
-        if len(call.result) > _ERROR_SIZE:
-            return Verdict.NEW
-        own_words = words_of(call.result) - words_of(ends_of(given.text, _SAID))
-        return Verdict.NEW if self._errors.learn([frozenset(own_words)]) else Verdict.MISS
+    def _judge_repeat(self, call: Call, key: tuple[str, str], gain: Gain) -> Verdict:
+        after_change, after_news = self._since_change.add(key), self._since_news.add(key)
+        if gain is Gain.LINES:
+            return Verdict.MOVED
+        if gain is Gain.FIGURES:
+            return Verdict.NEW if after_news else Verdict.COUNTING
+        if after_change or (after_news and signs.acknowledges(call)):
+            return Verdict.NEUTRAL
+        return Verdict.AGAIN if after_news else Verdict.REPEAT
 
-    def _judge_success(self, call: Call, given: Arguments, gain: Gain, words: set[str], said: str) -> Verdict:
+    def _judge_failure(self, call: Call, given: Arguments, gain: Gain, words: set[str], speech: Speech) -> Verdict:
+        if gain is not Gain.NOTHING:
+            return Verdict.NEW if self._results.is_new_error(call.result, given.values) else Verdict.MISS
+        changed = {word for word in words if not word.isdigit()}
+        tweak = len(changed) <= _TWEAK and not speech.names(changed)
+        return Verdict.SAME_ERROR if tweak or signs.edits(call) else Verdict.MISS
+
+    def _judge_success(self, call: Call, given: Arguments, gain: Gain, words: set[str], speech: Speech) -> Verdict:
         if gain is not Gain.NOTHING or signs.writes(call):
             return Verdict.NEW
-        if signs.reads(call) and all(map(str.isdigit, words)):
+        if signs.reads(call) and all(map(str.isdigit, words)) and call.result.count("\n") >= _PAGE:
             return Verdict.REPEAT
-        if not signs.silent(call) and self._restates(said, words):
+        if not signs.acknowledges(call) and speech.restates(self._said) and not speech.names(words):
             return Verdict.RESTATED
-        return Verdict.NEW if words or signs.changes(call, given) else Verdict.RESHUFFLE
-
-    def _restates(self, said: str, new_in_call: set[str]) -> bool:
-        words = words_of(said)
-        if len(words) < _SPEECH:
-            return False
-        fresh = words - words_of("\n".join(self._said))
-        names_its_item = 2 * len(fresh & new_in_call) >= len(new_in_call) > 0
-        return len(fresh) <= (1 - _RESTATED_SHARE) * len(words) and not names_its_item
+        return Verdict.NEW if words or signs.changes(call, given) else Verdict.NEUTRAL

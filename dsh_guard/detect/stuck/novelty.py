@@ -14,9 +14,11 @@ T = TypeVar("T", bound=Hashable)
 
 _GENERATION = 8000
 _SMALL = 1500  # characters; more new text than this is new, without a closer look
+_LARGE = 20_000  # of a longer text, only the ends are read
+_ERROR = 600
 _FEW_LINES = 3
 
-_WORD = re.compile(rf"[a-z]+|\d+|[{HAN}]|[^\W\d_a-z{HAN}]+")
+_WORD = re.compile(rf"[a-z]+|\d+|[{HAN}]{{1,2}}|[^\W\d_a-z{HAN}]+")
 _DIGEST = re.compile(r"[\w+/=:-]{16,140}")
 _FIGURES = b"0123456789abcdef"  # hashes and ids count too
 # Each pattern opens with a literal or a digit, which keeps the search fast.
@@ -29,7 +31,7 @@ _NOISE = (
 
 
 def words_of(text: str) -> set[str]:
-    """Numbers stand apart from letters, and each Chinese character is a word."""
+    """Numbers stand apart from letters, and Chinese is taken two characters at a time."""
     return set(_WORD.findall(text.lower()))
 
 
@@ -49,6 +51,10 @@ class Seen:
         self._young.update(hashed)
         return unknown
 
+    def add(self, item: Hashable) -> bool:
+        """Whether it is new."""
+        return bool(self.learn([item]))
+
 
 class Gain(Enum):
     NOTHING = auto()  # known lines, but for times and request ids
@@ -58,10 +64,14 @@ class Gain(Enum):
 
 class Results:
     def __init__(self) -> None:
-        self._lines, self._quiet, self._shapes = Seen(), Seen(), Seen()
+        self._lines, self._quiet, self._shapes, self._errors = Seen(), Seen(), Seen(), Seen()
 
     def gain(self, result: str) -> Gain:
-        fresh = self._lines.learn(_CLOCK.sub("", result).splitlines())
+        timeless = _CLOCK.sub("", result)
+        lines = ends_of(timeless, _LARGE).splitlines()
+        if len(timeless) > _LARGE:
+            lines.append(str(abs(hash(timeless))))
+        fresh = self._lines.learn(lines)
         if not fresh:
             return Gain.NOTHING
         text = "\n".join(fresh)
@@ -76,6 +86,12 @@ class Results:
         shapes = "\n".join(fresh).encode(errors="replace").translate(None, _FIGURES).split(b"\n")
         return Gain.LINES if self._shapes.learn(shapes) or len(fresh) > _FEW_LINES else Gain.FIGURES
 
+    def is_new_error(self, result: str, arguments: str) -> bool:
+        """Leaves out the words that the error only quotes from its call."""
+        if len(result) > _ERROR:
+            return True
+        return self._errors.add(frozenset(words_of(_CLOCK.sub("", result)) - words_of(ends_of(arguments, _SMALL))))
+
 
 class Vocabulary:
     """The words of a turn's arguments."""
@@ -84,7 +100,7 @@ class Vocabulary:
         self._lines, self._words = Seen(), Seen()
 
     def new_words(self, text: str) -> set[str]:
-        fresh = "\n".join(self._lines.learn(text.splitlines()))
+        fresh = "\n".join(self._lines.learn(ends_of(text, _LARGE).splitlines()))
         return set(self._words.learn(words_of(ends_of(fresh, _SMALL))))
 
 

@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from dsh_guard.detect.loops.asked import asked_in
 from dsh_guard.detect.stuck.arguments import Arguments
 from dsh_guard.detect.stuck.novelty import ends_of
 from dsh_guard.detect.stuck.steps import Call
@@ -11,36 +12,47 @@ SLOW_SECONDS = 10
 
 _EDGES = 400  # characters of a result in which a status or an error is looked for
 _TERSE = 160
-_SAMPLE = 2000
+_PROMPT = 8000  # the middle of a longer one is pasted material
 
 _READS = frozenset(["read", "view", "cat", "open"])
 _WAITS = frozenset(["wait", "sleep", "poll", "watch"])
-_CHANGES = frozenset(
-    "write edit replace patch insert append add create update set put post send save delete remove move copy".split()  # noqa: SIM905
+_EDITS = frozenset(["edit", "replace", "patch"])
+_WRITES = _EDITS.union(
+    ["write", "insert", "append", "add", "create", "update", "set", "put", "post", "send", "save"],
+    ["delete", "remove", "move", "copy"],
 )
 _CHANGING_COMMAND = re.compile(
-    r"(?<![\d&=>-])>>? ?(?!/dev/|[&=>])[\w./~$\"']|\bsed -i|-X ?(?:POST|PUT|PATCH|DELETE)"
+    r">>(?! ?/dev/)|[ \"']> ?(?!/dev/)[\w~$\"'-]{0,80}[./][a-z_]|\bsed -i|-X ?(?:POST|PUT|PATCH|DELETE)"
     r"|\b(?:tee|mv|cp|rm|mkdir|touch|chmod|ln|patch|git (?:commit|apply|checkout|stash)|(?:Add|Set)-Content) "
 )
 
 _EXIT = re.compile(r"(?:exit code|exit status|exited with code|returncode)\W{1,3}(\d+)")
 _ERROR = re.compile(r"\W{0,3}(?:error|fatal|failed|traceback|错误|失败)")
-_SILENT = re.compile(r"\s*(?:\(no output\)\s*)?(?:\[exit code: \d+\]\s*)?")
+_SILENT = re.compile(r"\s*(?:\(no output\)\s*)?(?:\[[^\]\n]*exit code[^\]\n]*\]\s*)?")
+_ACKNOWLEDGED = re.compile(r"\b(?:ok|done|true|passed|success\w*|(?:creat|updat|sav|add|delet)ed)\b|成功|完成|通过")
 
 _SLEEP = re.compile(r"sleep[ (]+(?:-\w+ )?[\d$.]|\btimeout /t|\b(?:wait|watch)\b")
 _PENDING = re.compile(
-    r"pending|queued|in[ _-]?progress|still (?:run|work|build|process)|not (?:yet|ready|finished)|no new output|try again"
-    r"|(?:status|state|phase)\W{1,4}(?:\w+ing|active)\b|\] running|containercreating"
+    r"pending|queued|in[ _-]?progress|still (?:run|work|build|process)|not (?:yet|ready|finished)|no new output"
+    r"|try again|(?:status|state|phase)\W{1,4}\w+ing\b|\] running|containercreating"
     r"|(?:等待|排队|进行|运行|处理|构建|部署|启动|执行)中|尚未|未就绪|未完成|请稍[后候]"
 )
-_UNDER_WAY = re.compile(r"\b(?:runn|wait|build|start|process|deploy|provision|load|install|initiali[sz])ing\b|\d%|正在")
+_UNDER_WAY = re.compile(r"\b(?:runn|wait|build|start|process|deploy|provision|load|install)ing\b|\d%|正在")
 _SAYS_SO = re.compile(
-    r"wait(?:ing)? (?:for|until|a |another|longer|more)|(?:keep|continue|still) (?:wait|poll)|(?:继续|再|稍)等|等待|轮询"
+    r"\bwait(?:ing)? (?:for(?! (?:the )?(?:user|their|your))|until|a |another|longer|more)"
+    r"|(?:keep|continue|still) (?:wait|poll)"
+    r"|(?:继续|再|稍)等|等待(?!用户)|轮询"
 )
 _TOLD_TO_WAIT = re.compile(
-    r"\b(?:wait (?:for|until|till)|poll(?:ing)?\b|keep (?:an eye|\w+ing\b[^.\n]{0,80}\b(?:until|till))|repeatedly"
-    r"|(?:watch|monitor|check|retry|rerun|repeat)\b[^.\n]{0,80}\b(?:until|till)\b|every (?:few |\d+ ?)?(?:sec|min|s\b))"
+    r"\b(?:wait (?:for|until|till)|poll(?:ing)?|keep an eye|repeatedly"
+    r"|(?:watch|monitor|check|retry|rerun|repeat|keep \w+ing)\b[^\n]{0,80}\b(?:until|till)"
+    r"|every (?:(?:few |\d+ ?)(?:s|secs?|seconds?|mins?|minutes?)|second|minute))\b"
     r"|等待|等到|等它|轮询|盯着|反复|每隔|(?:监控|监视|观察|检查|查看|重试|一直)[^。\n]{0,40}(?:直到|直至|为止)"
+)
+_TOLD_TO_REPEAT = re.compile(
+    r"(?:\b(?:run|rerun|check|call|try|retry|repeat|execute|read|fetch|send|ping|test|do|append|add|press|roll)\b"
+    r"|运行|执行|检查|调用|重复|读|跑|试|发|查|追加)"
+    r"[^\n。]{0,80}?(?:\btimes\b|\dx\b|[\d一两二三四五六七八九十百千] ?[次遍])"
 )
 
 
@@ -49,8 +61,13 @@ def _verbs(tool: str) -> frozenset[str]:
     return frozenset(word.lower() for word in re.findall(r"[A-Z]?[a-z]+", tool))
 
 
-def silent(call: Call) -> bool:
-    return bool(_SILENT.fullmatch(call.result[:_TERSE]))
+def _silent(call: Call) -> bool:
+    return len(call.result) <= _TERSE and bool(_SILENT.fullmatch(call.result))
+
+
+def acknowledges(call: Call) -> bool:
+    """The result only says that the call worked, so it is the same for every item of a batch."""
+    return _silent(call) or (len(call.result) <= _TERSE and bool(_ACKNOWLEDGED.search(call.result.lower())))
 
 
 def failed(call: Call) -> bool:
@@ -59,19 +76,23 @@ def failed(call: Call) -> bool:
         return True
     edges = ends_of(call.result, _EDGES).lower()
     code = _EXIT.search(edges)
-    return bool(code[1].strip("0")) and not silent(call) if code else bool(_ERROR.match(edges))
+    return bool(code[1].strip("0")) and not _silent(call) if code else bool(_ERROR.match(edges))
 
 
 def reads(call: Call) -> bool:
     return not _READS.isdisjoint(_verbs(call.name))
 
 
+def edits(call: Call) -> bool:
+    return not _EDITS.isdisjoint(_verbs(call.name))
+
+
 def writes(call: Call) -> bool:
-    return not _CHANGES.isdisjoint(_verbs(call.name))
+    return not _WRITES.isdisjoint(_verbs(call.name))
 
 
 def changes(call: Call, arguments: Arguments) -> bool:
-    return writes(call) or bool(_CHANGING_COMMAND.search(ends_of(arguments.command, _EDGES)))
+    return writes(call) or bool(_CHANGING_COMMAND.search(ends_of(arguments.values, _EDGES)))
 
 
 def waits(call: Call, arguments: Arguments) -> bool:
@@ -92,4 +113,9 @@ def says_it_waits(words: str) -> bool:
 
 
 def asks_to_wait(prompt: str) -> bool:
-    return bool(_TOLD_TO_WAIT.search(ends_of(prompt, _SAMPLE).lower()))
+    return bool(_TOLD_TO_WAIT.search(ends_of(prompt, _PROMPT).lower()))
+
+
+def repeats_asked(prompt: str) -> int:
+    requests = _TOLD_TO_REPEAT.findall(ends_of(prompt, _PROMPT).lower())
+    return asked_in("\n".join(requests)).copies

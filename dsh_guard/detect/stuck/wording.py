@@ -23,10 +23,7 @@ _WHY = {
         "{count} recent steps repeated earlier calls, with only numbers changing in the results.",
         "最近有 {count} 步重复了之前的调用，结果中只有数字在变。",
     ),
-    "reshuffled": Text(
-        "{count} recent steps brought nothing new: reworded calls, known results.",
-        "最近有 {count} 步没有进展：调用换了写法，结果依旧。",
-    ),
+    "rereads": Text("{count} recent steps only went over known ground.", "最近有 {count} 步只是重看已有的内容。"),
     "restated": Text(
         "{count} recent steps brought nothing new: the same reasoning, known results.",
         "最近有 {count} 步没有进展：思路相同，结果依旧。",
