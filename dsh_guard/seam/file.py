@@ -1,0 +1,71 @@
+"""The rest of a file, out of a plain reply. Where the reply leaves any doubt, there is none."""
+
+import re
+
+from dsh_guard.language import HAN
+from dsh_guard.protocol import Join
+from dsh_guard.seam.layout import FENCE, open_fence
+from dsh_guard.seam.seam import Seam, wrapper_of
+
+_WRAPPER = re.compile(
+    r"\s*+(?P<remark>[^\n`~]++(?:`[^\n`]++`[^\n`]*+)*+\s*+)?(?P<fence>(?:`{3,}+|~{3,}+)[\w+#.-]*+\s*+)?"
+)
+_REMARK = re.compile(rf"[A-Z{HAN}].*")
+_SENTENCE = re.compile(rf"^[(*_]*+(?:[A-Z][a-z']*+,? [^\n]*[.!?:]|[{HAN}][^\n]*[。！？：])[)*_]*$", re.MULTILINE)
+_SIGN_OFF = re.compile(
+    r"let me know|hope (?:this|that)|feel free|would you like|shall I|"
+    r"\bI(?:'ve| have) (?:now )?(?:writ|comp|fini|cont)|"
+    r"\b(?:that|this)(?:'s| is| was) (?:all|it|the (?:rest|end))\b|\b(?:that|this) (?:completes|concludes|finishes)|"
+    r"\b(?:file|document|content|script) (?:is|has been|should) (?:now|complete|finished|written|done)|"
+    r"(?:rest|end|remainder) of (?:the )?file|to be continued|^\W*(?:done|continued)\W*$|"
+    r"以上(?:就)?是|希望(?:这|对)|如(?:果|有|需).{0,12}(?:告诉我|告知)|已(?:经)?(?:写完|补全)|文件.{0,6}(?:完成|结束)|未完待续",
+    re.IGNORECASE,
+)
+_LONGEST_REMARK = 600
+
+
+def _unfenced(seam: Seam, rest: str, marker: str, *, capped: bool) -> str | None:
+    """The wrapper's closing fence must be the only line that could be it."""
+    line_start = seam.before.rfind("\n") + 1
+    fragment = seam.before[line_start:]
+    fences = [fence for fence in FENCE.finditer(fragment + rest) if fence["marker"].startswith(marker)]
+    if capped:
+        return None if fences or rest.rstrip().endswith(f"\n{marker[0]}") or rest.endswith(f"\n{marker[:2]}") else rest
+    inner = open_fence(seam.before)
+    if len(fences) != 1 or fences[0]["language"].strip() or (inner and inner["marker"].startswith(marker)):
+        return None
+    return (fragment + rest)[len(fragment) : fences[0].start()]
+
+
+def _may_end_in_a_remark(before: str, rest: str) -> bool:
+    """Without a fence, nothing marks where the file ends."""
+    content, gap, last = rest.rstrip().rpartition("\n")
+    last = last[-_LONGEST_REMARK:]
+    if gap and last == last.lstrip() and _SIGN_OFF.search(last):
+        return True
+    return bool(gap and _SENTENCE.match(last)) and not _SENTENCE.search((before + content)[-20_000:])
+
+
+def file_rest(seam: Seam, reply: str, *, capped: bool) -> str | None:
+    """The exact text to append to the file. `capped` says that the reply hit the cap, so that more will follow."""
+    join = seam.join(reply, final=True)
+    if not isinstance(join, Join):
+        return None
+    lead = reply[: join.skip - len(seam.quote.lstrip())]
+    wrapper = _WRAPPER.fullmatch(wrapper_of(seam, lead))
+    if not wrapper or (wrapper["remark"] and not _is_remark(wrapper["remark"], lead)):
+        return None
+    rest: str | None = reply[join.skip :]
+    if fence := open_fence(lead) if wrapper["fence"] else None:
+        rest = _unfenced(seam, reply[join.skip :], fence["marker"], capped=capped)
+    elif rest and not capped:
+        stray_fence = open_fence(seam.before + rest) and re.search(r"^```", rest, re.MULTILINE)
+        if wrapper["remark"] or wrapper["fence"] or stray_fence or _may_end_in_a_remark(seam.before, rest):
+            return None
+    # A model that only echoes the quote has not shown that the file ends there.
+    return rest if rest and rest.strip() else None
+
+
+def _is_remark(text: str, lead: str) -> bool:
+    """A sentence on a line of its own. Anything else is a version of the file that differs from ours."""
+    return bool(_REMARK.match(text)) and "\n" in lead.lstrip()
