@@ -50,7 +50,8 @@ COUNTERS: dict[Counter, Text] = {
 
 # What a script should do about a turn: nothing, run it again later, or fetch a person.
 Status = Literal["finished", "later", "person"]
-OUTCOMES: dict[Status | Literal["running"], Text] = {
+TurnOutcome = Status | Literal["running"]
+OUTCOMES: dict[TurnOutcome, Text] = {
     "running": Text("Under way", "进行中"),
     "finished": Text("Finished", "已完成"),
     "later": Text("Try again later", "稍后重试"),

@@ -42,14 +42,20 @@ def install():
     stamp.write_text(wanted)
 
 
-def install_browser():
-    if shutil.which("chromium"):
-        return
-    if shutil.which("apt-get") and os.geteuid() == 0:  # a bare container, which lacks a browser's libraries too
+def install_programs():
+    """A browser, and on Linux bubblewrap, which DSH's bash tool needs."""
+    needs_browser = not shutil.which("chromium")
+    needs_sandbox = sys.platform == "linux" and not shutil.which("bwrap")
+    packages = [*(["chromium", "fonts-noto-cjk"] if needs_browser else []), *(["bubblewrap"] if needs_sandbox else [])]
+    # As root in a bare container, which lacks a browser's libraries too.
+    if packages and shutil.which("apt-get") and os.geteuid() == 0:
         run("apt-get", "update", "-qq")
-        run("apt-get", "install", "-qq", "-y", "chromium", "fonts-noto-cjk")
-    else:
+        run("apt-get", "install", "-qq", "-y", *packages)
+        return
+    if needs_browser:
         run("playwright", "install", "chromium")
+    if needs_sandbox:
+        print("bubblewrap is not installed. The tests that use DSH's bash tool need it.", file=sys.stderr)
 
 
 def main(arguments):
@@ -63,7 +69,7 @@ def main(arguments):
         run("biome", "ci", "--error-on-warnings")
         run("tsc", "--project", str(JS))
         return
-    install_browser()
+    install_programs()
     if arguments[:1] == ["bench"]:
         names = sorted(path.stem for path in (ROOT / "tests" / "bench").glob("[!_]*.py"))
         if len(arguments) < 2 or arguments[1] not in names:

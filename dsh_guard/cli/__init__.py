@@ -7,10 +7,24 @@ import sys
 from importlib import import_module
 
 from dsh_guard import __version__
+from dsh_guard.cli import moments
 
 
 class UsageError(Exception):
     """Bad input; its message names the cause."""
+
+
+def _name(typed: str) -> str:
+    """An unset shell variable must not pass for "any"."""
+    if not typed.strip():
+        raise argparse.ArgumentTypeError("it is empty")
+    return typed.strip()
+
+
+def _add_filters(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--session", type=_name, metavar="ID", help="only this session and its subagents")
+    parser.add_argument("--since", type=moments.moment, metavar="T", help=moments.FORMS)
+    parser.add_argument("--json", action="store_true", help="one JSON object a line")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -46,13 +60,24 @@ def _parser() -> argparse.ArgumentParser:
     )
 
     doctor = command("doctor", "check the installation; the exit status is 1 if there is a problem")
+    doctor.add_argument(
+        "--profile", type=_name, metavar="NAME", help="fail unless this profile is guarded, and build its environment"
+    )
     doctor.add_argument("--json", action="store_true")
 
+    report = command("report", "say how turns ended, why, and what they cost (default: the latest conversation)")
+    report.epilog = (
+        "Exit status: 0 finished, 75 try again later, 3 needs a person, 4 no guarded turn matches, 5 still under way."
+    )
+    _add_filters(report)
+
     log = command("log", "list recent incidents, oldest first")
-    log.add_argument("-n", "--lines", type=int, default=20, metavar="N", help="how many (default: 20)")
+    log.add_argument(
+        "-n", "--lines", type=int, metavar="N", help="how many (default: 20; all with --session or --since)"
+    )
     log.add_argument("-f", "--follow", action="store_true", help="keep printing new ones")
-    log.add_argument("--handler", default="", choices=["repeat_guard", "dupguard", "auto_continue", "retry"])
-    log.add_argument("--json", action="store_true", help="one JSON object a line")
+    log.add_argument("--handler", default="", choices=["repeat_guard", "dupguard", "auto_continue", "retry", "sidecar"])
+    _add_filters(log)
 
     config = command("config", "show, set, reset or import settings")
     config.set_defaults(action="show", key="")

@@ -48,9 +48,8 @@ def _import(home: Home, store: Store, *, apply: bool) -> None:
         print(one_line(f"{_assignment(change.key, change.value)}    from {change.source}"))
     for left in plan.left:
         print(one_line(f"Not carried over: {left.source}. {left.why.en}"))
-    if not plan.changes:
-        print("There is nothing to import.")
-    else:
+    print(plan.summary.en)
+    if plan.changes:
         print(f"Imported into {store.path}." if plan.applied else "This is a preview. Add --apply to import it.")
 
 
@@ -71,7 +70,7 @@ def run(arguments: Namespace) -> int:
             _show(store, arguments.key)
     except SettingsError as error:
         raise UsageError(error.text.en) from None
-    for warning in warnings(store.settings).values():
+    for warning in filter(None, (home.config_problem(), *warnings(store.settings).values())):
         print(f"dsh-guard: {warning.en}", file=sys.stderr)
     if store.problem:
         raise UsageError(f"{store.problem.en} The last good settings apply.")

@@ -12,12 +12,13 @@ from dsh_guard.storage.paths import Home
 
 def run(arguments: Namespace) -> int:
     home = Home.find()
-    diagnosis = examine(home, Store(home))
+    diagnosis = examine(home, Store(home), profile=arguments.profile or "")
     if arguments.json:
         print(msgspec.json.encode(diagnosis).decode())
     else:
         for check in diagnosis.checks:
-            print(f"{'FAIL' if check.fix else 'ok':5}{check.name:10}{one_line(check.finding.en)}")
+            verdict = "FAIL" if check.fix else "note" if check.notable else "ok"
+            print(f"{verdict:5}{check.name:10}{one_line(check.finding.en)}")
             if check.fix:
                 print(f"{'':15}Fix: {one_line(check.fix.en)}")
     return int(not diagnosis.ok)

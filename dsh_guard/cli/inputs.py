@@ -1,27 +1,45 @@
-"""What the subcommands read: the settings, a text, or JSON lines."""
+"""What the subcommands read: the settings, the journal, a text, or JSON lines."""
 
 import json
+import sqlite3
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TextIO, TypeVar
 
 import msgspec
 
 from dsh_guard.cli import UsageError
 from dsh_guard.settings.store import Store
+from dsh_guard.storage.journal import Journal
 from dsh_guard.storage.paths import Home
 
 T = TypeVar("T")
 
 
 def load_store() -> Store:
-    store = Store(Home.find())
+    home = Home.find()
+    store = Store(home)
+    if problem := home.config_problem():
+        print(f"dsh-guard: {problem.en}", file=sys.stderr)
     if store.problem:
         print(f"dsh-guard: {store.problem.en} Using the last good settings.", file=sys.stderr)
     if not store.settings.enabled:
         print("dsh-guard: the guard is switched off; this is what it would do.", file=sys.stderr)
     return store
+
+
+@contextmanager
+def open_journal() -> Iterator[tuple[Journal, Path]]:
+    path = Home.find().journal
+    try:
+        yield (
+            Journal(path, lambda aside: print(f"dsh-guard: the damaged journal is now {aside}", file=sys.stderr)),
+            path,
+        )
+    except (sqlite3.Error, PermissionError) as error:
+        raise UsageError(f"cannot read {path}: {error}") from None
 
 
 @contextmanager

@@ -1,37 +1,37 @@
 """dsh-guard log"""
 
 import json
-import sqlite3
 import sys
 import time
 from argparse import Namespace
 
 from dsh_guard.cli import UsageError
+from dsh_guard.cli.inputs import open_journal
 from dsh_guard.storage import log
 from dsh_guard.storage.activity import Row
-from dsh_guard.storage.journal import MAX_INCIDENTS, Journal
-from dsh_guard.storage.paths import Home
+from dsh_guard.storage.journal import MAX_INCIDENTS
 
 _POLL_SECONDS = 0.5
 
 
 def _line(row: Row) -> str:
     text = log.describe(row["kind"], row["rule"], row["why"]["en"], row["excerpt"])
-    return log.format_line(
-        row["time"], row["session"], row["handler"], text + f" [{row['outcome']}]" * bool(row["outcome"])
-    )
+    outcome = f" [{row['outcome']}]" if row["outcome"] else ""
+    return log.format_line(row["time"], row["session"], row["handler"], text + outcome)
 
 
 def run(arguments: Namespace) -> int:
-    if arguments.lines < 0:
+    lines = arguments.lines
+    if lines is None:
+        lines = MAX_INCIDENTS if arguments.session or arguments.since is not None else 20
+    if lines < 0:
         raise UsageError("--lines must not be negative")
-    path = Home.find().journal
-    journal = Journal(path, lambda aside: print(f"dsh-guard: the damaged journal is now {aside}", file=sys.stderr))
-    try:
-        rows = journal.incidents(min(max(arguments.lines, 1), MAX_INCIDENTS), handler=arguments.handler)
+    filters = {"handler": arguments.handler, "session": arguments.session or "", "since": arguments.since or 0}
+    with open_journal() as (journal, path):
+        rows = journal.incidents(min(max(lines, 1), MAX_INCIDENTS), **filters)
         if not rows and not arguments.json:
-            print(f"No incidents in {path}.", file=sys.stderr)
-        shown, newest = rows[: arguments.lines], 0
+            print(f"No {'matching ' if any(filters.values()) else ''}incidents in {path}.", file=sys.stderr)
+        shown, newest = rows[:lines], 0
         while True:
             newest = rows[0]["id"] if rows else newest
             for row in reversed(shown):
@@ -40,6 +40,4 @@ def run(arguments: Namespace) -> int:
                 return 0
             sys.stdout.flush()
             time.sleep(_POLL_SECONDS)
-            shown = rows = journal.incidents(MAX_INCIDENTS, after=newest, handler=arguments.handler)
-    except sqlite3.Error as error:
-        raise UsageError(f"cannot read {path}: {error}") from None
+            shown = rows = journal.incidents(MAX_INCIDENTS, after=newest, **filters)

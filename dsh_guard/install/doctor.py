@@ -1,81 +1,54 @@
 """Checks an installation. Every problem comes with its fix."""
 
-import json
 import os
 import platform
 import re
 import shutil
 import subprocess
 import sys
-import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from msgspec import Struct
-from platformdirs import user_cache_path
-
-from dsh_guard import protocol
-from dsh_guard.install.profiles import Mount, UnreadableError, mounts_of, profiles_in
+from dsh_guard.install import fallbacks, sidecars
+from dsh_guard.install.checks import Check, Diagnosis
+from dsh_guard.install.profiles import Mount, UnreadableError, bridge_of, mounts_of, profiles_in
 from dsh_guard.install.rivals import rivals_in
 from dsh_guard.language import Text
 from dsh_guard.settings.fields import warnings
 from dsh_guard.settings.store import Store
-from dsh_guard.storage.paths import NAME, Home
+from dsh_guard.storage.paths import Home
 
 OLDEST_HOST = (0, 2, 1)
 _TIMEOUT = 10
+_ADD = Text(
+    "Run: dsh plugin --profile {name} add <path or git URL>",
+    "请运行：dsh plugin --profile {name} add <路径或 git 地址>",
+)
 
 
-class Check(Struct):
-    name: str
-    finding: Text
-    fix: Text | None = None  # None: all is well
+def examine(
+    home: Home, store: Store, host_version: str = "", models: Sequence[str] | None = None, *, profile: str = ""
+) -> Diagnosis:
+    """`models` is DSH's own list of "provider/model", if the caller has it.
 
-
-class Diagnosis(Struct):
-    checks: list[Check]
-    ok: bool
-    text: Text  # one line, for the chat
-
-
-def examine(home: Home, store: Store, host_version: str = "") -> Diagnosis:
+    With a `profile`, only that one is looked at. It must be guarded, and its environment is built if need be.
+    """
     python = Text("Python {version} at {path}.", "Python {version}，位于 {path}。")
+    guarded: list[Mount] = []
     checks = [
         Check("python", python.format(version=platform.python_version(), path=sys.executable)),
-        _handshake(sys.executable),
+        sidecars.under_python(),
+        *sidecars.recent_trouble(home),
         *_settings(home, store),
         _host(host_version),
-        *_profiles(home),
+        *_profiles(home, profile, guarded),
     ]
+    catalogue = fallbacks.Catalogue(models) if models else fallbacks.catalogue_of(guarded)
+    checks += fallbacks.check(store.settings.retry.fallback, catalogue)
     problems = [check.finding + check.fix for check in checks if check.fix]
     well = Text("All {n} checks passed.", "{n} 项检查全部通过。").format(n=len(checks))
-    return Diagnosis(checks, not problems, sum(problems[1:], problems[0]) if problems else well)
-
-
-def _handshake(python: str) -> Check:
-    with tempfile.TemporaryDirectory() as scratch:
-        params = {"protocol": protocol.VERSION, "home": scratch}
-        hello = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": params}) + "\n"
-        command = [python, "-E", "-P", str(Path(__file__).parent.with_name("__main__.py")), "sidecar"]
-        try:
-            done = subprocess.run(command, input=hello.encode(), capture_output=True, timeout=_TIMEOUT, check=False)
-            if b'"result"' in done.stdout:
-                return Check(
-                    "sidecar",
-                    Text("The sidecar answers under {path}.", "守护进程在 {path} 下应答正常。").format(path=python),
-                )
-            why = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        except (OSError, subprocess.TimeoutExpired) as error:
-            why = str(error)
-    finding = Text("The sidecar does not start under {python}: {why}.", "守护进程无法在 {python} 下启动：{why}。")
-    fix = Text(
-        "Point the `python` option at a Python 3.11+ that has the requirements, or remove the option. "
-        "Deleting {cache} has the environment rebuilt.",
-        "请将 `python` 选项指向已安装依赖的 Python 3.11+，或删除该选项。删除 {cache} 可重建环境。",
-    )
-    return Check(
-        "sidecar", finding.format(python=python, why=why), fix.format(cache=user_cache_path(NAME, appauthor=False))
-    )
+    first, *rest = [*(problems or [well]), *(check.finding for check in checks if check.notable)]
+    return Diagnosis(checks, not problems, sum(rest, first))
 
 
 def _settings(home: Home, store: Store) -> Iterator[Check]:
@@ -89,11 +62,8 @@ def _settings(home: Home, store: Store) -> Iterator[Check]:
                 "请修正该文件；在此之前使用上一份有效设置。",
             ),
         )
-    elif os.environ.get("DSH_GUARD_CONFIG") and not store.path.exists():
-        finding = Text(
-            "DSH_GUARD_CONFIG names {path}, which does not exist.", "DSH_GUARD_CONFIG 指向的 {path} 不存在。"
-        )
-        yield Check("settings", finding.format(path=store.path), Text("Correct or unset it.", "请修正或取消该变量。"))
+    elif problem := home.config_problem():
+        yield Check("settings", problem, Text("Correct or unset it.", "请修正或取消该变量。"))
     else:
         finding = Text("{path}: {n} changed from the defaults.", "{path}：{n} 项与默认值不同。")
         yield Check("settings", finding.format(path=store.path, n=len(store.values)))
@@ -135,50 +105,61 @@ def _host(version: str) -> Check:
     return Check("host", finding, fix.format(oldest=".".join(map(str, OLDEST_HOST))))
 
 
-def _is_ours(mount: Mount) -> bool:
-    return not mount.disabled and (mount.package == NAME or "dsh_guard" in mount.package)
-
-
-def _profiles(home: Home) -> Iterator[Check]:
+def _profiles(home: Home, only: str, mounted: list[Mount]) -> Iterator[Check]:
+    """Adds the mounts of each guarded profile to `mounted`."""
     guarded: list[str] = []
     unguarded: list[str] = []
-    troubled = False
+    broken = False
     for profile in profiles_in(home.dsh) if home.dsh else ():
+        if only not in ("", profile.name):
+            continue
         try:
-            ours = [mount for mount in mounts_of(profile) if _is_ours(mount)]
-            rivals = rivals_in(profile) if ours else []
+            mounts = mounts_of(profile)
+            ours = [mount for mount in mounts if mount.is_guard and not mount.disabled]
+            checks = list(_guarded_profile(profile, ours, build=bool(only))) if ours else []
         except UnreadableError as error:
-            yield Check("profiles", error.text, Text("Correct that file.", "请修正该文件。"))
-            troubled = True
-            continue
-        if any(mount.absent for mount in ours):
-            finding = Text(
-                "Profile {name} lists the plugin, but its files are gone.",
-                "配置 {name} 列出了本插件，但其文件已不存在。",
-            )
-            fix = Text(
-                "Its folder was moved or deleted. Remove the plugin and add it again.",
-                "其目录已被移动或删除。请移除插件后重新添加。",
-            )
-            yield Check("profiles", finding.format(name=profile.name), fix)
-            troubled = True
-            continue
-        (guarded if ours else unguarded).append(profile.name)
-        if len(ours) > 1:
-            finding = Text("Profile {name} mounts the guard twice: {ids}.", "配置 {name} 挂载了两次守护：{ids}。")
-            fix = Text("Remove one of the rows from its cordis.patch.yml.", "请从其 cordis.patch.yml 中删除一行。")
-            yield Check("mounts", finding.format(name=profile.name, ids=", ".join(m.id for m in ours)), fix)
-        yield from (Check("plugins", *rival) for rival in rivals)
-        chosen = {str(mount.config["python"]) for mount in ours if mount.config.get("python")} - {sys.executable}
-        yield from map(_handshake, chosen)
+            checks = [Check("profiles", error.text, Text("Correct that file.", "请修正该文件。"))]
+        yield from checks
+        if any(check.name == "profiles" for check in checks):
+            broken = True
+        elif ours:
+            guarded.append(profile.name)
+            mounted += mounts
+        else:
+            unguarded.append(profile.name)
     if guarded:
         finding = Text("Guarded profiles: {names}.", "已启用守护的配置：{names}。").format(names=", ".join(guarded))
         others = Text("Without the plugin: {names}.", "未安装插件的配置：{names}。").format(names=", ".join(unguarded))
         yield Check("profiles", finding + others if unguarded else finding)
-    elif not troubled:
+    elif not broken:
         finding = Text("No profile in {home} has the plugin.", "{home} 中没有任何配置安装了本插件。")
-        fix = Text(
-            "Run: dsh plugin --profile web add <path or git URL>",
-            "请运行：dsh plugin --profile web add <路径或 git 地址>",
+        if only:
+            finding = Text(
+                "Profile {name} in {home} is unguarded: the plugin is missing or disabled there.",
+                "{home} 中的配置 {name} 没有守护：未安装本插件，或插件已停用。",
+            )
+        yield Check("profiles", finding.format(home=home.dsh or "~/.dsh", name=only), _ADD.format(name=only or "web"))
+
+
+def _guarded_profile(profile: Path, ours: list[Mount], *, build: bool) -> Iterator[Check]:
+    bridge = bridge_of(profile, ours[0])
+    if any(mount.absent for mount in ours) or (build and not bridge):
+        finding = Text(
+            "Profile {name} lists the plugin, but its files are gone.", "配置 {name} 列出了本插件，但其文件已不存在。"
         )
-        yield Check("profiles", finding.format(home=home.dsh or "~/.dsh"), fix)
+        fix = Text(
+            "Its folder was moved or deleted. Remove the plugin and add it again.",
+            "其目录已被移动或删除。请移除插件后重新添加。",
+        )
+        yield Check("profiles", finding.format(name=profile.name), fix)
+        return
+    if len(ours) > 1:
+        finding = Text("Profile {name} mounts the guard twice: {ids}.", "配置 {name} 挂载了两次守护：{ids}。")
+        fix = Text("Remove one of the rows from its cordis.patch.yml.", "请从其 cordis.patch.yml 中删除一行。")
+        yield Check("mounts", finding.format(name=profile.name, ids=", ".join(mount.id for mount in ours)), fix)
+    yield from (Check("plugins", *rival) for rival in rivals_in(profile))
+    chosen = [mount.config["python"] for mount in ours if mount.config.get("python")]
+    # A `!!js` expression has a value only inside DSH.
+    yield from map(sidecars.under_python, {name for name in chosen if isinstance(name, str)} - {sys.executable})
+    if build and bridge and not chosen:
+        yield sidecars.in_own_environment(bridge)

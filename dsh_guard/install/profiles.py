@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from dsh_guard.language import Text
+from dsh_guard.storage.paths import NAME
 
 PATCH = "cordis.patch.yml"
 _MAX_BYTES = 4 << 20
@@ -27,6 +29,14 @@ class Mount:
     config: dict[str, Any] = field(default_factory=dict)
     disabled: bool = False
     absent: bool = False  # a bundle that is not in the profile: one of DSH's own, or a dead link
+
+    @property
+    def is_guard(self) -> bool:
+        return self.package == NAME or "dsh_guard" in self.package
+
+    @property
+    def is_third_party(self) -> bool:
+        return bool(self.package) and not self.is_guard and not self.package.startswith("@deepseek-ai/")
 
 
 def read_text(path: Path) -> str:
@@ -50,7 +60,12 @@ def read_yaml(path: Path) -> Any:
     Loader.add_constructor(None, lambda _, node: {"expression": node.tag})
     try:
         return yaml.load(read_text(path), Loader)
-    except (yaml.YAMLError, RecursionError) as error:
+    except UnreadableError:
+        raise
+    except yaml.MarkedYAMLError as error:  # its own text quotes the line, which may hold a key
+        where = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
+        raise UnreadableError(path, f"{where}{error.problem}") from None
+    except (yaml.YAMLError, RecursionError, ValueError) as error:  # ValueError: a date that does not exist
         raise UnreadableError(path, error) from None
 
 
@@ -75,8 +90,23 @@ def patch_files(profile: Path) -> list[Path]:
     return [profile / PATCH, profile.parent.parent / PATCH]
 
 
-def _rows(patch: Any) -> Iterator[dict[str, Any]]:
-    for row in patch if isinstance(patch, list) else ():
+def bridge_of(profile: Path, guard: Mount) -> Path | None:
+    """The folder of the bridge that this row mounts, if it is there."""
+    from urllib.request import url2pathname
+
+    if guard.package == NAME:
+        places = [folder / "node_modules" / NAME / "dsh_guard" / "bridge" for folder in (profile, *profile.parents)]
+    else:
+        address = urlsplit(guard.package)
+        places = [(profile / (url2pathname(address.path) if address.scheme == "file" else guard.package)).parent]
+    return next((place for place in places if (place / "cli.js").is_file()), None)
+
+
+def _rows(path: Path) -> Iterator[dict[str, Any]]:
+    patch = read_yaml(path) or []
+    if not isinstance(patch, list):
+        raise UnreadableError(path, "it is not a list of rows")
+    for row in patch:
         if isinstance(row, dict):
             inserted = row.get("insert")
             yield from (each for each in (inserted if isinstance(inserted, list) else [row]) if isinstance(each, dict))
@@ -88,13 +118,9 @@ def mounts_of(profile: Path) -> list[Mount]:
     for bundle in _dsh_entry(profile, "profile", "bundles") or ():
         package = profile / "node_modules" / str(bundle)
         patch = _dsh_entry(package, "bundle", "patch")
-        rows += (
-            _rows(read_yaml(package / patch))
-            if isinstance(patch, str)
-            else [{"id": bundle, "name": bundle, "absent": True}]
-        )
+        rows += _rows(package / patch) if isinstance(patch, str) else [{"id": bundle, "name": bundle, "absent": True}]
     for path in patch_files(profile):
-        rows += _rows(read_yaml(path))
+        rows += _rows(path)
     mounts: dict[str, Mount] = {}
     for row in rows:
         mount = mounts.setdefault(name := str(row.get("id") or row.get("name")), Mount(name))

@@ -11,6 +11,7 @@ class Key(NamedTuple):
     defaults: tuple[Any, ...]  # over the plugin's versions
     target: str = ""  # empty: nothing here corresponds
     convert: Callable[[Any], Any] = lambda value: value
+    prevails: bool = False  # over the plugin's other keys that have the same target
 
 
 class Plugin(NamedTuple):
@@ -18,6 +19,10 @@ class Plugin(NamedTuple):
     ids: tuple[str, ...]  # loader ids, and namespaces in settings.yaml
     keys: dict[str, Key]
     ignored: tuple[str, ...] = ()  # statistics and derived values
+
+    def is_in(self, package: str) -> bool:
+        """Under any scope, or as a path."""
+        return self.package.rpartition("/")[2] in package
 
 
 class _Digest(str):
@@ -60,6 +65,12 @@ def _rules(patterns: list[dict[str, Any]]) -> list[dict[str, Any]]:
 
 def _from_ms(unit_ms: int) -> Callable[[Any], int]:
     return lambda milliseconds: int(-(-float(milliseconds) // unit_ms))
+
+
+def _never_resume(scan_on_boot: object) -> int:
+    if scan_on_boot is not False:
+        raise TypeError
+    return 0
 
 
 PLUGINS = (
@@ -134,7 +145,7 @@ PLUGINS = (
             "freshMs": Key((900_000,), "retry.resume_minutes", _from_ms(60_000)),
             "maxConsecutive": Key((4, 5), "retry.max_follow_ups"),
             "continueText": Key(("继续",), "auto_continue.text"),
-            "scanOnBoot": Key((True,), "retry.resume_minutes", lambda _: 0),
+            "scanOnBoot": Key((True,), "retry.resume_minutes", _never_resume, prevails=True),
             "echoWindowMs": Key((30_000,)),
             "maxBackoffMs": Key((300_000,)),
             "verbose": Key((True,)),

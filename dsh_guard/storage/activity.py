@@ -102,7 +102,7 @@ def _words_of(report: TurnReport) -> str:
 def _entry(group: sqlite3.Row, report: TurnReport | None) -> Entry:
     newest, when, ending = group["newest"], group["time"], group["outcome"]
     if report:
-        return Entry(newest, when, report, "running" if report.ended is None else report.status or "")
+        return Entry(newest, when, report, report.outcome)
     cause = _CAUSE_OF_ENDING.get(ending, "")
     status = TURN_CAUSES[cause or "blocked"].status if ending else None
     session = group["session"]

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from dsh_guard.language import Text
-from dsh_guard.vocabulary import Counter, Kind, Status
+from dsh_guard.vocabulary import Counter, Kind, Status, TurnOutcome
 
 
 class Incident(Struct, frozen=True):
@@ -49,6 +49,10 @@ class TurnReport(Struct, frozen=True):
     output_tokens: int = 0
     estimated: bool = False  # some attempt reported no usage
     waited_s: float = 0
+
+    @property
+    def outcome(self) -> TurnOutcome:
+        return "running" if self.ended is None else self.status or "person"
 
 
 class Route(Struct, frozen=True):

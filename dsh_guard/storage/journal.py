@@ -143,9 +143,7 @@ class Journal:
     def _take_up_spool(self) -> None:
         with suppress(OSError, sqlite3.Error):  # the files wait for the next call
             if files := spool.waiting(self._path.with_name("spool")):
-                self._database.run(
-                    lambda db: self._insert(db, filter(None, [spool.unseen(db, file) for file in files])), writes=True
-                )
+                self._database.run(lambda db: self._insert(db, spool.unseen(db, files)), writes=True)
                 for file in files:
                     file.unlink(missing_ok=True)
 

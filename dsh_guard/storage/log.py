@@ -6,6 +6,7 @@ Users paste it into bug reports, so it holds no text of the model or the user.
 import os
 import re
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from dsh_guard.storage.entries import Incident, Remark
@@ -22,9 +23,12 @@ def one_line(text: str) -> str:
     return _UNPRINTABLE.sub(lambda char: char[0].encode("unicode_escape").decode(), text)
 
 
+def local_time(when: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(when))
+
+
 def format_line(when: float, session: str, source: str, text: str) -> str:
-    moment = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(when))
-    return one_line(f"{moment} {session or '-'} {source}: {redact(text)}")
+    return one_line(f"{local_time(when)} {session or '-'} {source}: {redact(text)}")
 
 
 def describe(kind: str, rule: str, why: str, excerpt: str) -> str:
@@ -43,4 +47,5 @@ def append(path: Path, entries: list[Incident | Remark]) -> None:
         file.write("".join(f"{line}\n" for line in lines).encode(errors="replace"))
         full = file.tell() > MAX_BYTES
     if full:
-        path.replace(path.with_name(f"{path.name}.1"))
+        with suppress(OSError):  # on Windows, another process has it open; an error would have the batch written twice
+            path.replace(path.with_name(f"{path.name}.1"))

@@ -1,12 +1,15 @@
 """Where the guard keeps its files, and how it writes them: for their owner only, and never half."""
 
 import os
+import time
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from dsh_guard.language import Text
 
 NAME = "dsh-guard"
+_RENAME_PAUSES = (0.05, 0.2, 0.75)
 _NO_SUCH_CONFIG = Text(
     "DSH_GUARD_CONFIG names {path}, which is not a file, so no settings come from it.",
     "DSH_GUARD_CONFIG 指向的 {path} 不是文件，因此未从中读取任何设置。",
@@ -60,6 +63,15 @@ def create_private(path: Path) -> None:
         os.close(open_private(path, 0))
 
 
+def _rename(draft: Path, path: Path) -> Path:
+    """On Windows a virus scanner holds a new file for a moment, and a rename fails meanwhile."""
+    for pause in _RENAME_PAUSES:
+        with suppress(PermissionError):
+            return draft.replace(path)
+        time.sleep(pause)
+    return draft.replace(path)
+
+
 def replace_file(path: Path, data: bytes) -> None:
     path = path.resolve()  # a symlink into someone's dotfiles stays a symlink
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
@@ -68,6 +80,6 @@ def replace_file(path: Path, data: bytes) -> None:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        _rename(draft, path)
     finally:
         draft.unlink(missing_ok=True)

@@ -1,6 +1,7 @@
 """What the bridge recorded about the sidecar while no Python was there to write: one small JSON file an event."""
 
 import sqlite3
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,12 +16,11 @@ def waiting(folder: Path) -> list[Path]:
     return sorted(folder.glob("*.json"))
 
 
-def unseen(db: sqlite3.Connection, path: Path) -> Incident | None:
-    """The file's incident, unless the journal has it: a file is deleted only after its transaction."""
-    with suppress(OSError, ValueError):
-        incident = msgspec.json.decode(path.read_bytes(), type=Incident)
-        known = db.execute(
-            "SELECT 1 FROM incidents WHERE turn = '' AND time = ? AND kind = ?", (incident.time, incident.kind)
-        )
-        return None if known.fetchone() else incident
-    return None
+def unseen(db: sqlite3.Connection, files: list[Path]) -> Iterator[Incident]:
+    """Those that the journal lacks. It may have some, since a file is deleted only after its transaction."""
+    for file in files:
+        with suppress(OSError, ValueError):
+            incident = msgspec.json.decode(file.read_bytes(), type=Incident)
+            same = "SELECT 1 FROM incidents WHERE turn = '' AND time = ? AND kind = ?"
+            if not db.execute(same, (incident.time, incident.kind)).fetchone():
+                yield incident

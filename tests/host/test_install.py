@@ -14,6 +14,7 @@ import pytest
 from dsh_guard.demo.host import guard_row
 from tests.support import ROOT, eventually
 from tests.support.hosts import finish_headless
+from tests.support.node import script
 from tests.support.replies import ANSWER, CAPPED, DONE, LEAD, REST, UNIT, WHOLE
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="POSIX links and shell scripts")
@@ -38,12 +39,6 @@ def only(home, **programs):
     for name, target in programs.items():
         (folder / name).symlink_to(target)
     return {"PATH": str(folder)}
-
-
-def script(path, text):
-    path.write_text(f"#!/bin/sh\n{text}\n")
-    path.chmod(0o755)
-    return path
 
 
 def environments(home):
@@ -85,6 +80,14 @@ def test_a_versioned_python_and_pip_are_enough(home, tmp_path):
     assert guarded(home, env=only(home, python3=too_old, **{"python3.13": PYTHON}))
 
 
+def test_pyyaml_is_built_without_a_compiler_where_it_has_no_wheel(home, tmp_path):
+    compiler = script(tmp_path / "cc", f"echo used > {tmp_path}/compiled; exit 1")
+    from_source = {"UV_NO_BINARY_PACKAGE": "pyyaml", "PIP_NO_BINARY": "pyyaml", "UV_NO_CACHE": "1", "CC": str(compiler)}
+    run("node", ROOT / "dsh_guard/bridge/cli.js", "--version", cwd=tmp_path, env=os.environ | home.env | from_source)
+    (package,) = (home.root / "cache").glob("dsh-guard/env-*/lib/*/site-packages/yaml")
+    assert (list(package.glob("*.so")), (tmp_path / "compiled").exists()) == ([], False)
+
+
 def test_uv_is_given_pips_mirror_and_pip_takes_over_when_it_fails(home, tmp_path):
     uv = script(
         tmp_path / "uv", f'[ "$1" = --version ] && echo uv && exit; echo "$UV_DEFAULT_INDEX" > {tmp_path}/index; exit 1'
@@ -116,6 +119,8 @@ export function apply() {}
     assert (done.status, done.answer) == (0, ANSWER)
     assert len(done.lines) == 1
     assert "Install Python or uv" in done.lines[0]
+    assert "sidecar: down. No Python" in home.log()
+    assert [row["kind"] for row in home.journal.incidents()] == ["down"]
 
 
 def test_a_failed_install_is_reported_and_the_next_start_repairs_it(home, tmp_path):
@@ -154,6 +159,7 @@ def test_a_tarball_installs_upgrades_and_brings_the_cli(home, checkout):
         assert_ships_no_tests_or_caches(tarball.getnames())
     cli = ("plugin", "--profile", "headless", "exec", "dsh-guard")
     home.dsh(*cli, "config", "set", "auto_continue.summary", "Mine")
+    shutil.rmtree(next((home.root / "cache").glob("dsh-guard/env-*/lib/*/site-packages/msgspec")))
     assert "Guarded profiles: headless" in home.dsh(*cli, "doctor")
     assert guarded(home, rows=[])
     old = environments(home)

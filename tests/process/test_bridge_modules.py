@@ -2,8 +2,8 @@
 
 import json
 import re
-import subprocess
 import tomllib
+from pathlib import Path
 from random import Random
 
 import platformdirs.macos
@@ -12,19 +12,9 @@ import pytest
 
 from tests.support import ROOT
 from tests.support.cases import scan
+from tests.support.node import evaluate, node
 from tests.support.replies import LEAD
 from tests.support.sidecar import COMMAND
-
-
-def node(*arguments, stdin=""):
-    done = subprocess.run(["node", *arguments], input=stdin, capture_output=True, encoding="utf-8", check=False)
-    assert done.returncode == 0, done.stderr
-    return json.loads(done.stdout)
-
-
-def evaluate(module, expression):
-    source = f"const m = await import('{(ROOT / 'dsh_guard/bridge' / module).as_uri()}')"
-    return node("--input-type=module", "-e", f"{source}; console.log(JSON.stringify({expression}))")
 
 
 def test_any_split_of_surrogate_pairs_gives_the_same_verdict(tmp_path):
@@ -50,11 +40,11 @@ def test_the_cache_is_where_platformdirs_puts_it(platform, dirs, monkeypatch):
     )
 
 
-def test_windows_has_its_own_layout_and_launcher():
+def test_windows_has_its_own_layout_and_launcher_and_a_cache_that_the_store_python_does_not_redirect():
     layout = evaluate(
         "process/environment.js", "[m.cacheFolder('win32', {LOCALAPPDATA: 'L'}), m.interpreterIn('E', 'win32')]"
     )
-    assert [path.replace("\\", "/") for path in layout] == ["L/dsh-guard/Cache", "E/Scripts/python.exe"]
+    assert list(map(Path, layout)) == [Path.home() / ".cache/dsh-guard", Path("E/Scripts/python.exe")]
     assert evaluate("process/python.js", "m.pythonCandidates('win32')")[0] == ["py", "-3"]
     assert ["/opt/homebrew/bin/python3.13"] in evaluate("process/python.js", "m.pythonCandidates('darwin')")
 

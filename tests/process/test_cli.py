@@ -1,15 +1,25 @@
 import json
 import subprocess
 import sys
+import time
 import tomllib
+from argparse import ArgumentTypeError
+from datetime import datetime
 
+import msgspec
 import pytest
 
+from dsh_guard.cli.moments import moment
+from dsh_guard.language import Text
+from dsh_guard.storage.entries import Incident, TurnReport
+from dsh_guard.storage.journal import Journal
+from dsh_guard.storage.paths import Home
 from tests.support.replies import LEAD, UNIT
-from tests.support.sidecar import Sidecar
 
 CLI = [sys.executable, "-m", "dsh_guard"]
 LOOP = LEAD + UNIT * 40
+NOON = datetime(2026, 3, 1, 12).timestamp()
+WHY = Text("Because.", "因为。")
 
 
 def cli(*arguments, stdin="", status=0):
@@ -76,16 +86,80 @@ def test_import_previews_first(tmp_path):
     assert cli("config", "show", "dupguard.threshold") == "dupguard.threshold = 6\n"
 
 
-def test_log_lists_and_follows(tmp_path):
-    with Sidecar(tmp_path / "home") as sidecar:
-        sidecar.stream(LOOP, "cut")
+def record(*entries):
+    journal = Journal(Home.find().journal)
+    journal.write(entries)
+    return journal
+
+
+def turn(name, session, status, conversation="", at=NOON, **fields):
+    return TurnReport(name, session, conversation or session, at - 5, at, status=status, **fields)
+
+
+def test_report_shows_a_turn_whole():
+    spent = {"models": ("a/m", "b/m"), "requests": 7, "input_tokens": 12_000, "output_tokens": 340, "estimated": True}
+    report = turn("t", "s", "later", cause="quota-reset", why=Text("Spent.\x1b[2J", ""), waited_s=300, come_back=NOON + 3600, **spent)  # fmt: skip
+    record(report)
+    assert cli("report", status=75).splitlines() == [
+        "2026-03-01 11:59:55 s: Try again later (quota-reset)",
+        "  Why:         Spent.\\x1b[2J",
+        "  Models:      a/m, b/m",
+        "  Requests:    7",
+        "  Tokens:      12,000 in, 340 out (estimated)",
+        "  Waited:      5 min",
+        "  Come back:   2026-03-01 13:00:00",
+    ]
+    assert msgspec.json.decode(cli("report", "--json", status=75), type=TurnReport) == report
+
+
+def test_reports_exit_status_goes_by_each_conversations_last_turn():
+    def shown(*filters, status):
+        return [json.loads(line)["id"] for line in cli("report", "--json", *filters, status=status).splitlines()]
+
+    assert shown(status=4) == []
+    journal = record(
+        turn("loop", "old", "person", at=NOON - 7200),
+        turn("outage", "new", "later"), turn("resumed", "new", "finished"), turn("helper", "child", "person", "new"),
+    )  # fmt: skip
+    assert shown(status=0) == shown("--since", "2026-03-01T11:00", status=0) == ["outage", "resumed", "helper"]
+    assert shown("--since", "2026-03-01", status=3) == ["loop", "outage", "resumed", "helper"]
+    assert shown("--session", "child", status=3) == ["helper"]
+    assert shown("--since", "1h", status=4) == []
+    journal.write([TurnReport("open", "new", "new", NOON)])
+    assert shown("--since", "1h", status=5) == ["open"]
+    assert "it is empty" in cli("report", "--session", "", status=2)
+    assert "Give an age" in cli("report", "--since", "yesterday", status=2)
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [("90s", NOON - 90), ("1.5h", NOON - 5400), ("2026-03-01 12:00", NOON), ("1970-01-02T00:00Z", 86_400), ("@1700000000", 1.7e9), ("0", 0),
+     ("20260301", None), ("30", None), ("1700000000000", None), ("01/02/2026", None), ("nan", None), ("", None)],
+)  # fmt: skip
+def test_a_time_is_read_or_refused_but_never_guessed(typed, meant, monkeypatch):
+    monkeypatch.setattr(time, "time", lambda: NOON)
+    if meant is None:
+        with pytest.raises(ArgumentTypeError):
+            moment(typed)
+    else:
+        assert moment(typed) == meant
+
+
+def test_log_takes_reports_filters():
+    steps = [Incident(NOON + n, "child", "retry", "retried", WHY, turn="t") for n in range(30)]
+    record(*steps, turn("t", "child", "finished", "root"), Incident(NOON, "other", "dupguard", "cut", WHY))
+    assert len(cli("log", "--session", "root").splitlines()) == 30
+    assert len(cli("log", "--since", "2026-03-01T12:00:28").splitlines()) == 2
+
+
+def test_log_lists_and_follows():
+    record(Incident(time.time(), "s", "dupguard", "cut", WHY, "exact"))
     assert "dupguard: cut (exact)" in cli("log")
     assert cli("log", "--handler", "retry") == ""
     with subprocess.Popen([*CLI, "log", "--follow", "--json"], stdout=subprocess.PIPE) as follower:
         try:
             assert json.loads(follower.stdout.readline())["kind"] == "cut"
-            with Sidecar(tmp_path / "home") as sidecar:
-                sidecar.stream(LEAD, "max-tokens")
+            record(Incident(time.time(), "s", "auto_continue", "continued", WHY))
             assert json.loads(follower.stdout.readline())["kind"] == "continued"
         finally:
             follower.kill()

@@ -1,15 +1,15 @@
 import sqlite3
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import date
+from pathlib import Path
 
 import pytest
 
-from dsh_guard.language import Text
 from dsh_guard.storage import journal, log
-from dsh_guard.storage.entries import Incident, Remark
+from dsh_guard.storage.entries import Remark
+from dsh_guard.storage.paths import replace_file
 from tests.support import eventually
 from tests.support.replies import LEAD, UNIT
 from tests.support.sidecar import Sidecar
@@ -36,7 +36,7 @@ def test_files_are_for_their_owner_only(tmp_path, folder):
         sidecar.call("settings/set", changes={"preset": "relaxed"})
         sidecar.stream(LOOP * 3, "cut")
     assert {"config.toml", "guard.log", "journal.sqlite3"} <= {path.name for path in folder.iterdir()}
-    assert [path.name for path in (folder, *folder.iterdir()) if path.stat().st_mode & 0o077] == []
+    assert [path.name for path in (folder, *folder.rglob("*")) if path.stat().st_mode & 0o077] == []
 
 
 def test_secrets_never_reach_the_disk_and_newlines_forge_no_line(tmp_path, folder):
@@ -44,9 +44,10 @@ def test_secrets_never_reach_the_disk_and_newlines_forge_no_line(tmp_path, folde
     with Sidecar(tmp_path) as sidecar:
         sidecar.stream("", failure={"message": message, "status": 401})
         sidecar.stream(LEAD + "Use sk-live-0123456789abcdef for that.\n" * 200, "cut")
-    assert all(b"0123456789abcdef" not in path.read_bytes() for path in folder.iterdir())
+    assert all(b"0123456789abcdef" not in path.read_bytes() for path in folder.rglob("*") if path.is_file())
     lines = (folder / "guard.log").read_text("utf-8").splitlines()
     assert len(lines) == 2
+    assert "for that" not in lines[1]
     assert "forged" in lines[0]
     assert "\x1b" not in lines[0]
 
@@ -128,11 +129,21 @@ def test_the_log_can_be_moved(tmp_path):
     assert "dupguard: cut (exact)" in (tmp_path / "elsewhere/my.log").read_text("utf-8")
 
 
-def test_the_log_and_the_journal_are_bounded_and_counts_are_not(folder):
-    incidents = [Incident(time.time(), "s", "dupguard", "cut", Text("a", "b"), counter="dupguard")] * 10_050
-    book = journal.Journal(folder / "journal.sqlite3")
-    book.write(incidents)
-    assert (len(book.incidents(20_000)), cuts(folder)) == (journal.MAX_INCIDENTS, 10_050)
+def test_a_rename_that_is_refused_for_a_moment_loses_no_setting_and_repeats_no_line(folder, monkeypatch):
+    real, refusals = Path.replace, [PermissionError()] * 3
+
+    def replace(*paths):
+        if refusals:
+            raise refusals.pop()
+        return real(*paths)
+
+    monkeypatch.setattr(Path, "replace", replace)
+    log.append(folder / "guard.log", [Remark(0, "s", "guard", " " * log.MAX_BYTES)])
+    replace_file(folder / "config.toml", b"saved")
+    assert ((folder / "config.toml").read_bytes(), refusals) == (b"saved", [])
+
+
+def test_the_log_is_bounded(folder):
     for _ in range(50):
         log.append(folder / "guard.log", [Remark(0, "s", "guard", "a word " * 140)] * 100)
     assert sum(path.stat().st_size for path in folder.glob("guard.log*")) < 2.2 * log.MAX_BYTES

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from dsh_guard.install import migrate
+from dsh_guard.settings.fields import field_named
 from dsh_guard.settings.store import Store
 from dsh_guard.storage.paths import Home
 
@@ -79,3 +80,52 @@ def test_one_broken_file_does_not_stop_the_others(home):
     plan = migrate.run(home, Store(home), apply=False)
     assert "cordis.patch.yml cannot be read" in plan.left[0].why.en
     assert ("dupguard.threshold", 20) in [(change.key, change.value) for change in plan.changes]
+
+
+def imported(home, old, **mine):
+    (home.dsh / "profiles/web/cordis.patch.yml").write_text("")
+    (home.dsh / "settings.yaml.imported").write_text(old, "utf-8")
+    store = Store(home)
+    store.change(mine)
+    plan = migrate.run(home, store, apply=True)
+    assert migrate.run(home, store, apply=True).changes == []
+    return plan, store.values
+
+
+@pytest.mark.parametrize("keys", ["freshMs: 60000, scanOnBoot: false", "scanOnBoot: false, freshMs: 60000"])
+def test_a_boot_scan_that_was_off_stays_off_in_either_order(home, keys):
+    plan, values = imported(home, f"auto-retry: {{{keys}}}")
+    assert values == {"retry.resume_minutes": 0}
+    (left,) = plan.left
+    assert left.source.endswith("freshMs")
+    assert "scanOnBoot" in left.why.en
+
+
+def test_every_list_merges_and_brings_back_nothing_that_was_removed_here(home):
+    old = 'repeat-guard: {fragments: ["ok.", "Onward."]}\ndsh-dupguard: {ignoredChars: ["-", "*"]}'
+    plan, values = imported(home, old, **{"repeat_guard.phrases": ["mine"], "dupguard.ignored_chars": "="})
+    assert values == {"repeat_guard.phrases": ["mine", "onward"], "dupguard.ignored_chars": "=*"}
+    assert plan.left == []
+
+
+def test_the_plan_has_labels_for_the_page(home):
+    plan, _ = imported(home, "dsh-dupguard: {threshold: 6, minUnitLength: 0}")
+    assert plan.changes[0].label.zh.endswith(field_named("dupguard.threshold").about["label"].zh)
+    assert "dupguard.min_unit" in plan.left[0].why.en
+    assert "min_unit" not in plan.left[0].labelled.en
+
+
+@pytest.mark.parametrize(
+    ("old", "summary"),
+    [
+        ("dsh-dupguard: {threshold: 10}", "There is nothing to import."),
+        ("dsh-dupguard: {codeBlockMultiplier: 9}", "None of the earlier settings can be carried over."),
+        ("llm: {apiKey: hunter, oops", "A file could not be read"),
+        ("- a list", "A file could not be read"),
+        ("seen: 2026-13-45", "A file could not be read"),
+    ],
+)
+def test_an_empty_plan_says_why(home, old, summary):
+    plan, _ = imported(home, old)
+    assert summary in plan.summary.en
+    assert "hunter" not in repr(plan)
