@@ -191,13 +191,13 @@ class _Log:
             case {"type": "session", "version": int(version)} if version > _NEWEST_FORMAT:
                 raise _DamageError(f"is in format {version}, from a newer DSH. Update dsh-guard.")
             case {"type": "session", "id": str(session), "createdAt": int(created)}:
-                self.session = session
+                self.session = _string(session)
                 self._forked_at = created if header.get("isSeeded") or header.get("seedLength") else 0
             case _:
                 raise _DamageError(_FOREIGN)
 
     def _take(self, event: Json) -> None:
-        match event["type"], event.get("data"):
+        match event["type"], event.get("data", {}):
             case "plan/mode", {"active": bool(active)}:
                 self._plan_mode = active
             case "request/header", {"header": header}:
@@ -224,15 +224,15 @@ def _finish(stream: Iterable[Json]) -> str:
 
 
 def _text(blocks: list[Json], kind: str = "text") -> str:
-    return "".join(block["text"] for block in blocks if block["type"] == kind)
+    return "".join(_string(block["text"]) for block in blocks if block["type"] == kind)
 
 
 def _result(blocks: list[Json]) -> str:
     """An image stands as its reference, so that two screenshots differ."""
-    return "\n".join(block["text"] if block["type"] == "text" else json.dumps(block) for block in blocks)
+    return "\n".join(_string(block["text"]) if block["type"] == "text" else json.dumps(block) for block in blocks)
 
 
 def _string(value: object) -> str:
     if not isinstance(value, str):
         raise TypeError
-    return value
+    return value.encode(errors="replace").decode()  # half a surrogate pair could not be printed

@@ -9,7 +9,7 @@ class Cycles:
     def __init__(self) -> None:
         self._recent: deque[int] = deque(maxlen=_LONGEST)
         self._matched = [0] * _LONGEST  # by period: steps in a row that equalled the one a period before
-        self.period = self.rounds = self.steps = 0  # of the cycle that has gone round most often, twice at least
+        self.period = self.rounds = self.steps = 0  # of the cycle that explains the most steps, in two rounds or more
 
     def see(self, key: int) -> None:
         for gap, earlier in enumerate(self._recent):
@@ -17,5 +17,5 @@ class Cycles:
         self._recent.appendleft(key)
         self.period = self.rounds = self.steps = 0
         for period, matched in enumerate(self._matched, 1):
-            if (rounds := matched // period + 1) > max(self.rounds, 1):
-                self.period, self.rounds, self.steps = period, rounds, period + matched
+            if matched >= period and matched > self.steps - self.period:
+                self.period, self.rounds, self.steps = period, matched // period + 1, period + matched

@@ -19,7 +19,7 @@ A new call that fails:
 A new call that succeeds:
 
     its result has anything new, or its tool writes        NEW
-    it reads known lines at another offset                 REPEAT
+    it reads known lines at another offset                 AGAIN, and REPEAT from the third look
     the model only says again what it had said             RESTATED
     it has a new word, or changes something                NEW, as in a batch
     it is made of known words                              NEUTRAL
@@ -32,13 +32,12 @@ from msgspec import Struct
 
 from dsh_guard.detect.stuck import signs
 from dsh_guard.detect.stuck.arguments import Arguments, read_arguments
-from dsh_guard.detect.stuck.novelty import Gain, Results, Seen, Vocabulary
+from dsh_guard.detect.stuck.novelty import FOOTER_LINES, Gain, Results, Seen, Vocabulary
 from dsh_guard.detect.stuck.speech import Speech
 from dsh_guard.detect.stuck.steps import Call, Step
 
 _STEPS_RECALLED = 4
 _TWEAK = 1  # new words in a call, not counting numbers; more make it another attempt
-_PAGE = 3  # lines
 
 
 class Verdict(Enum):
@@ -130,8 +129,8 @@ class Judge:
     def _judge_success(self, call: Call, given: Arguments, gain: Gain, words: set[str], speech: Speech) -> Verdict:
         if gain is not Gain.NOTHING or signs.writes(call):
             return Verdict.NEW
-        if signs.reads(call) and all(map(str.isdigit, words)) and call.result.count("\n") >= _PAGE:
-            return Verdict.REPEAT
+        if signs.reads(call) and all(map(str.isdigit, words)) and call.result.count("\n") > FOOTER_LINES:
+            return Verdict.AGAIN if self._results.is_second_look(call.result) else Verdict.REPEAT
         if not signs.acknowledges(call) and speech.restates(self._said) and not speech.names(words):
             return Verdict.RESTATED
         return Verdict.NEW if words or signs.changes(call, given) else Verdict.NEUTRAL

@@ -17,6 +17,7 @@ _SMALL = 1500  # characters; more new text than this is new, without a closer lo
 _LARGE = 20_000  # of a longer text, only the ends are read
 _ERROR = 600
 _FEW_LINES = 3
+FOOTER_LINES = 3
 
 _WORD = re.compile(rf"[a-z]+|\d+|[{HAN}]{{1,2}}|[^\W\d_a-z{HAN}]+")
 _DIGEST = re.compile(r"[\w+/=:-]{16,140}")
@@ -24,7 +25,7 @@ _FIGURES = b"0123456789abcdef"  # hashes and ids count too
 # Each pattern opens with a literal or a digit, which keeps the search fast.
 _CLOCK = re.compile(r":\d\d:\d\d(?:[.,]\d+)?")
 _NOISE = (
-    re.compile(r"\d(?<![\d.]\d)(?:[\d.]* ?(?:[mµun]?s\b|sec|毫?秒)|(?<=1)[6-9]\d{8}[\d.]*)"),  # durations, Unix times
+    re.compile(r"\d(?<![\d.]\d)(?:[\d.]*+ ?(?:[mµun]?s\b|sec|毫?秒)|(?<=1)[6-9]\d{8}[\d.]*)"),  # durations, Unix times
     re.compile(r"(?:request|trace|correlation|span)[ _-]?id\W{1,4}[\w-]+|pid\W{1,3}\d+|at 0x\w+"),
     re.compile(r"\((?:showing lines|end of file) .*"),  # DSH's footer to a page of a file
 )
@@ -64,7 +65,8 @@ class Gain(Enum):
 
 class Results:
     def __init__(self) -> None:
-        self._lines, self._quiet, self._shapes, self._errors = Seen(), Seen(), Seen(), Seen()
+        self._lines, self._quiet, self._shapes = Seen(), Seen(), Seen()
+        self._revisited, self._errors = Seen(), Seen()
 
     def gain(self, result: str) -> Gain:
         timeless = _CLOCK.sub("", result)
@@ -85,6 +87,10 @@ class Results:
             return Gain.NOTHING
         shapes = "\n".join(fresh).encode(errors="replace").translate(None, _FIGURES).split(b"\n")
         return Gain.LINES if self._shapes.learn(shapes) or len(fresh) > _FEW_LINES else Gain.FIGURES
+
+    def is_second_look(self, page: str) -> bool:
+        """For a page of known lines: whether some have not been gone back to before. The last lines are a footer."""
+        return bool(self._revisited.learn(ends_of(page, _LARGE).splitlines()[:-FOOTER_LINES]))
 
     def is_new_error(self, result: str, arguments: str) -> bool:
         """Leaves out the words that the error only quotes from its call."""

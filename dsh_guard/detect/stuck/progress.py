@@ -2,9 +2,9 @@
 
 - A turn that only goes round an exact cycle gets a note at R rounds and is ended at 2R. A cycle that changes
   something is not ended within 5R steps. An edit that succeeds again had an effect, so its note waits 3R steps.
-- Otherwise the note comes when R + 1 of the last R + 2 steps were idle, and the end when 3R + 2 of
-  the last 6R were stale. Neutral steps are skipped. An old call with a new result shows that the repeats had an
-  effect, and clears the count.
+- Otherwise the note comes when R + 1 of the last R + 2 steps were idle. The end comes when all of those were, and
+  3R + 2 of the last 6R were stale. Neutral steps are skipped. An old call with a new result shows that the repeats
+  had an effect, and clears the count.
 - No turn ends before the model has had R steps to act on a note. R + 1 steps of news close an episode. After two
   notes, another takes the evidence for an end.
 - Steps that wait count for nothing until there has been no news for `polling_minutes`. Many quick ones are slowed.
@@ -92,8 +92,9 @@ class Progress:
     def _on_repeat(self, judged: Judged) -> Finding:
         self._record(judged)
         rounds, cycles, verdict = self._rounds, self._cycles, judged.verdict
-        due = verdict in IDLE and self._count(IDLE, rounds + 2) >= rounds + 1
-        over = verdict in STALE and self._count(STALE) >= 3 * rounds + 2
+        lately = self._count(IDLE, rounds + 2)
+        due = verdict in IDLE and lately >= rounds + 1
+        over = verdict in STALE and lately == rounds + 2 and self._count(STALE) >= 3 * rounds + 2
         if cycles.rounds and self._count(IDLE, cycles.steps + 2) <= cycles.steps:
             due = over = False  # the cycle is all there is, so its rounds decide
         if cycles.rounds >= rounds:
@@ -119,8 +120,7 @@ class Progress:
             if over or (due and self._notes < _EARLY_NOTES):
                 self._noted_at = self._steps
                 self._notes += 1
-                why = wording.why(rule, count)
-                return Finding(False, "note", rule, why, wording.note(why, judged.call))
+                return Finding(False, "note", rule, wording.why(rule, count), wording.note(rule, count, judged.call))
         elif over and self._steps - self._noted_at >= self._rounds:
             return Finding(False, "end", rule, wording.why(rule, count))
         return _NO_NEWS

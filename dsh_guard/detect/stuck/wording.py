@@ -31,18 +31,30 @@ _WHY = {
     "polling": Text("{count} checks in a row found no change.", "连续 {count} 次检查都没有发现变化。"),
 }
 _LATEST = Text("The latest call was {call}.", "最近一次调用是 {call}。")
-_ADVICE = Text(
-    "If this is deliberate, carry on. Otherwise use what you have, try something different, "
-    "or tell the user what is blocking you.",
-    "如果这是有意为之，请继续；否则请利用已有结果、换一种方法，或告诉用户卡在哪里。",
+_CHANGE_COURSE = Text(
+    "Use what you have, try something different, or tell the user what is blocking you.",
+    "请利用已有结果、换一种方法，或告诉用户卡在哪里。",
 )
+_MAY_BE_MEANT = Text("If this is deliberate, carry on.", "如果这是有意为之，可以继续。")
+_ADVICE = {
+    "misses": _CHANGE_COURSE + _MAY_BE_MEANT,
+    "counting": _CHANGE_COURSE + _MAY_BE_MEANT,
+    "polling": Text(
+        "The time allowed for waiting is over. Find out why nothing moves, or tell the user what you are waiting for.",
+        "允许的等待时间已到。请查明为何没有进展，或告诉用户你在等什么。",
+    ),
+}
 
 
 def why(rule: str, count: int) -> Text:
     return _WHY[rule].format(count=count)
 
 
-def note(reason: Text, call: Call) -> Text:
-    values = " ".join(read_arguments(call.arguments).values[: 10 * _QUOTED].split())
-    shown = values if len(values) <= _QUOTED else values[:_QUOTED] + "…"
-    return reason + _LATEST.format(call=f"{call.name[:_QUOTED]}({shown})") + _ADVICE
+def note(rule: str, count: int, call: Call) -> Text:
+    latest = _LATEST.format(call=f"{_quote(call.name)}({_quote(read_arguments(call.arguments).values)})")
+    return why(rule, count) + latest + _ADVICE.get(rule, _CHANGE_COURSE)
+
+
+def _quote(text: str) -> str:
+    line = " ".join(text[: 10 * _QUOTED].split()).encode(errors="replace").decode()  # no lone surrogates
+    return line if len(line) <= _QUOTED else line[:_QUOTED] + "…"
