@@ -18,9 +18,10 @@ _TROUBLE = phrases(
     r"\ban (?:\w+ )?error (?:has )?occurred\b|\bno available (?:channel|provider|account)|\bfetch failed\b",
     r"超时|繁忙|过于频繁|限流|负载|过载|暂时?不可用|内部错误|(?:服务|网络|系统|上游|连接)器?(?:异常|错误|中断|失败)|无可用渠道",
 )
+_MARKS = r"\A[ *\[【(⚠️❌]{0,5}"
 _LABEL = phrases(
-    r"\A\W{0,4}(?:(?:api|llm|http|proxy|upstream|provider|gateway|stream|server) ?)?error(?: code)?(?: ?\d{3})? ?[:\]]",
-    r"\A\W{0,4}(?:http )?(?:429|5\d\d)(?::| -)|\A\W{0,4}(?:错误|请求失败|请求错误)[:：\]】]",
+    rf"{_MARKS}(?:(?:api|llm|http|proxy|upstream|provider|gateway|stream|server) ?)?error(?: code)?(?: ?\d+)? ?[:\]]",
+    rf"{_MARKS}(?:http )?(?:429|5\d\d)(?::| -)|{_MARKS}(?:错误|请求失败|请求错误)[:：\]】]",
     r'\A\{\s*(?:"type":\s*"error",\s*)?"error":',
 )
 _PLEA = phrases(

@@ -21,7 +21,7 @@ _TURN_TO_USER = phrases(
     r"\bneeds? (?:you\b|your\b|to know\b)|\bfrom you\b|\byou(?:'ll| will)? (?:need|have) to\b",
     r"\bplease (?!wait|hold|give me a|bear|stand|note|allow)",
     r"(?:如果|若|等|待|一旦|只要|需要)[你您]|如(?:果)?(?:有)?需|告诉我|随时|[你您]的?(?:确认|同意|批准|决定|回复|指示)",
-    r"(?:确认|同意|批准)后|(?:的话|没问题)，?我|要不要|是否(?:需要|继续|要)|[吗呢]\W*\Z|请(?!稍|求|等)",
+    r"(?:确认|同意|批准)后|(?:的话|没问题)，?我|要不要|是否(?:需要|继续|要)|[吗呢][。～]?\Z|请(?!稍|求|等)",
 )
 _REFUSAL = phrases(
     r"\bI(?: can't| cannot| won't| will not|(?:'m| am) (?:unable|not able|not going|not allowed) to) "

@@ -77,14 +77,14 @@ _ASIDE = phrases(
     r"^(?:just |give me )?(?:one|a) (?:moment|sec|minute)|^(?:then|after that|afterwards|once I have)\b",
     r"^请?稍[等候]|^这(?:可能|样|将)|^然后|^[^0-9a-z\u3400-\u9fff⟨]+$",
 )
-_STEPS = re.compile(r"(?:\n+[ \t]*(?:[-*•]|\d{1,2}[.)、]) ?[^\n]*)+\Z")
+_STEP = re.compile(r"\s*+(?:[-*•]|\d{1,2}[.)、]|$)")
 _OWN_STEPS = phrases(
     rf"\b(?:{_WILL}|{_MUST}|let me)(?: now| first)?"
     r"(?: (?:do|take|follow|proceed with) (?:the following|these)(?: steps)?)?:\Z",
     r"\b(?:let me|let's|I'll)\b.*\b(?:here's|here is) (?:my|the) (?:\w+ )?plan:\Z",
     r"我(?:将|会|需要|要)(?:(?:按|执行|进行)(?:以下|如下)(?:步骤|操作)(?:进行|执行)?)?：\Z",
 )
-_COMMAND = re.compile(r"(?<=[:：])\s*\n(?:```)?(?:bash|sh|shell|powershell)\n(?:[^\n`]+\n?){1,5}\s*(?:```)?\s*\Z")
+_COMMAND = re.compile(r"(?<=[:：])\s++(?:```)?(?:bash|sh|shell|powershell)(?:\n[^\n`]++){1,5}+[\s`]*+\Z")
 _SHOWS_COMMAND = phrases(r"\b(?:you|your|example|write|give|provide|use|like this)\b|[你您]|示例|写")
 
 
@@ -102,7 +102,8 @@ def leads_to_action(words: str) -> bool:
 
 
 def announces(words: str, *, at_work: bool) -> bool:
-    if (steps := _STEPS.search(words[-800:])) and _OWN_STEPS.search(words.removesuffix(steps[0]).rstrip()[-300:]):
+    above_steps = next((line for line in reversed(words.split("\n")) if not _STEP.match(line)), "")
+    if _OWN_STEPS.search(above_steps.rstrip()[-300:]):
         return True
     for sentence in reversed(sentences(words)[-3:]):
         if intends(sentence, at_work=at_work):
