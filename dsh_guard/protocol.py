@@ -197,6 +197,18 @@ class IncidentQuery(Struct):
     text: str = ""
 
 
+class ActivityFilter(Struct):
+    handler: str = ""
+    text: str = ""
+    outcome: str = ""
+    conversations: Annotated[list[Annotated[str, Meta(min_length=1)]], Meta(max_length=10)] = []  # titled with `text`
+
+
+class ActivityQuery(ActivityFilter):
+    limit: Annotated[int, Meta(ge=1, le=1000)] = 50
+    before: Annotated[int, Meta(ge=0, le=1 << 53)] | None = None
+
+
 class CounterReset(Struct):
     name: str = ""  # all, if empty
 
@@ -210,6 +222,11 @@ class ScanRequest(Struct):
 class ClassifyRequest(Struct):
     message: str
     provider: str = ""
+    status: Annotated[int, Meta(ge=100, le=599)] | None = None
+
+
+class DoctorRequest(Struct):
+    models: list[str] | None = None  # the host's own, as "provider/model"
 
 
 class ImportRequest(Struct):

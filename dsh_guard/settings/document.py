@@ -90,7 +90,7 @@ class _Gap(NamedTuple):
 
 def _gaps(array: Array) -> Iterator[_Gap]:
     source, at = array.as_string(), 1
-    for item in (*(array.item(n).as_string() for n in range(len(array))), "]"):
+    for item in (*(each.as_string() for each in array), "]"):
         gap = next(_BETWEEN_ITEMS.finditer(source, at))[0]
         same_line, _, later = gap.partition("\n")
         yield _Gap(_COMMENT.findall(same_line), _COMMENT.findall(later))
@@ -113,5 +113,5 @@ def _edited_array(array: Array, before: list[Any], after: list[Any]) -> Array:
     lines = []
     for at, origin in enumerate(origins):
         beside = [] if origin is None else gaps[origin + 1].beside
-        lines += [*above.get(origin, []), " ".join([f"{result.item(at).as_string()},", *beside])]
+        lines += [*above.get(origin, []), " ".join([f"{result[at].as_string()},", *beside])]
     return tomlkit.array("\n  ".join([" ".join(["[", *gaps[0].beside]), *lines, *waiting]) + "\n]")

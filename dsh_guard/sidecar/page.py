@@ -7,9 +7,11 @@ from typing import Any
 
 from dsh_guard import protocol, vocabulary
 from dsh_guard.detect.loops.scanner import Scanner
+from dsh_guard.detect.loops.verdict import Verdict
 from dsh_guard.failures.causes import CAUSES
 from dsh_guard.failures.classify import Classification, classify
 from dsh_guard.failures.rules import matching_rule
+from dsh_guard.language import duration
 from dsh_guard.settings.fields import SettingsError, fields, warnings, with_preset
 from dsh_guard.settings.schema import SECTIONS, Rule
 from dsh_guard.settings.store import Store
@@ -22,7 +24,8 @@ _LABELS = {
     "handlers": vocabulary.HANDLERS,
     "kinds": vocabulary.KINDS,
     "counters": vocabulary.COUNTERS,
-    "causes": {c.name: c.label for c in CAUSES} | {name: c.label for name, c in vocabulary.TURN_CAUSES.items()},
+    "outcomes": vocabulary.OUTCOMES,
+    "causes": {name: cause.label for name, cause in vocabulary.TURN_CAUSES.items()},
 }
 
 
@@ -36,6 +39,14 @@ def _hidden_by(rules: tuple[Rule, ...]) -> list[int | None]:
         return rules.index(found) if found else None
 
     return [hider(at, rule) for at, rule in enumerate(rules)]
+
+
+def _verdict(verdict: Verdict | None) -> Json | None:
+    return {"cut": verdict.cut, "keep": verdict.keep, "rule": verdict.rule, "why": verdict.why} if verdict else None
+
+
+def _failure(request: protocol.ClassifyRequest) -> protocol.Failure:
+    return protocol.Failure(request.message, status=request.status)
 
 
 class Page:
@@ -81,27 +92,46 @@ class Page:
     def incidents(self, query: protocol.IncidentQuery) -> list[Json]:
         return self.journal.incidents(query.limit, before=query.before, handler=query.handler, text=query.text)
 
-    def clear_incidents(self, _: protocol.Nothing) -> None:
-        self.journal.clear_incidents()
+    def activity(self, query: protocol.ActivityQuery) -> list[Json]:
+        found = {
+            entry["id"]: entry
+            for text in (query.text, *query.conversations)
+            for entry in self.journal.activity(query.limit, query.before, query.handler, text, query.outcome)
+        }
+        return [found[number] for number in sorted(found, reverse=True)[: query.limit]]
+
+    def clear_incidents(self, query: protocol.ActivityFilter) -> None:
+        for text in (query.text, *query.conversations):
+            self.journal.clear_incidents(query.handler, text, query.outcome)
+
+    def test_text(self, request: protocol.ScanRequest) -> Json:
+        from dsh_guard.policy.rehearsal import rehearse_text
+
+        result = rehearse_text(self.store.settings, request.channel, request.prompt, request.text)
+        return {"outcome": result.outcome, "keep": result.keep, "verdict": _verdict(result.verdict)}
+
+    def test_failure(self, request: protocol.ClassifyRequest) -> Json:
+        from dsh_guard.policy.rehearsal import rehearse_failure
+
+        result = rehearse_failure(self.store.settings, "web", _failure(request), request.provider, time.time())
+        wait = None if result.delay_s is None else duration(result.delay_s)
+        return {"outcome": result.outcome, "wait": wait, "why": result.why, "found": result.found}
 
     def scan(self, request: protocol.ScanRequest) -> Json | None:
-        verdict = Scanner(self.store.settings, request.channel, request.prompt).feed(request.text)
-        if not verdict:
-            return None
-        return {"cut": verdict.cut, "keep": verdict.keep, "rule": verdict.rule, "why": verdict.why}
+        return _verdict(Scanner(self.store.settings, request.channel, request.prompt).feed(request.text))
 
     def classify(self, request: protocol.ClassifyRequest) -> Classification:
-        return classify(protocol.Failure(request.message), self.store.settings.retry, time.time(), request.provider)
+        return classify(_failure(request), self.store.settings.retry, time.time(), request.provider)
 
     def suggestions(self, _: protocol.Nothing) -> list[Json]:
         rules = self.store.settings.retry.rules
         failures = self.journal.unrecognised()
         return [row for row in failures if row["message"] and not matching_rule(rules, row["message"], row["provider"])]
 
-    def doctor(self, _: protocol.Nothing) -> object:
+    def doctor(self, request: protocol.DoctorRequest) -> object:
         from dsh_guard.install import doctor
 
-        return doctor.examine(self.home, self.store, self._host_version)
+        return doctor.examine(self.home, self.store, self._host_version, request.models)
 
     def import_settings(self, request: protocol.ImportRequest) -> object:
         from dsh_guard.install import migrate

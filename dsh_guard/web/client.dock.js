@@ -1,13 +1,11 @@
-// Above the composer: the countdown of a wait, and a notice while the sidecar is down. Also the toast.
+// Above the composer: the countdown of a wait, a cut in the message under way, or a sidecar that is down.
 window.__ModuleLoader__.load({
   id: 'dsh-guard',
   chunk: 'client.dock.js',
   factory: (require) => ({
     /** @param {ClientContext} ctx @param {Kit} kit */
-    apply(ctx, { h, call, slot, useSnapshot, useWords, Button }) {
-      const { useEffect, useReducer, useState } = require('react')
-      const TOAST_MS = 8000
-      const TOAST_FRESH_MS = 60_000 // a warning from start-up should still reach the first page that opens
+    apply(ctx, { h, slot, useAction, useKept, useSnapshot, useWords, Button, Problem }) {
+      const { useEffect, useReducer } = require('react')
 
       /** @param {number} milliseconds */
       function clock(milliseconds) {
@@ -20,6 +18,7 @@ window.__ModuleLoader__.load({
       /** @type {View<{ wait: Snapshot['waits'][string] }>} */
       function Countdown({ wait: { session, kind, until, cause } }) {
         const { t, say } = useWords()
+        const [act, error] = useAction()
         const [, tick] = useReducer((/** @type {number} */ n) => n + 1, 0)
         useEffect(() => {
           const timer = until === null ? undefined : setInterval(tick, 250)
@@ -36,42 +35,41 @@ window.__ModuleLoader__.load({
           ),
           h(
             Button,
-            { primary: until === null, onClick: () => call('wait/now', { session }) },
+            { primary: until === null, onClick: () => act('wait/now', { session }) },
             t(until === null ? 'wait.resume' : 'wait.now'),
           ),
-          h(Button, { onClick: () => call('wait/cancel', { session }) }, t(until === null ? 'dismiss' : 'cancel')),
+          h(Button, { onClick: () => act('wait/cancel', { session }) }, t(until === null ? 'dismiss' : 'cancel')),
+          h(Problem, { text: error }),
         )
+      }
+
+      /** @type {View<{ text: Bilingual } & Children>} */
+      function Notice({ text, children }) {
+        const { t, say } = useWords()
+        const words = h('span', { className: 'dg-grow' }, h('b', null, t('title')), say(text))
+        return h('div', { className: 'dg dg-dock dg-line', role: 'status' }, words, children)
       }
 
       /** @type {View<{ sessionId: string }>} */
       function Dock({ sessionId }) {
-        const { t, say } = useWords()
-        const { status, waits } = useSnapshot()
-        const [dismissed, setDismissed] = useState('')
-        if (Object.hasOwn(waits, sessionId)) return h(Countdown, { wait: waits[sessionId] })
+        const { t } = useWords()
+        const { status, waits, notices } = useSnapshot()
+        const [act, error] = useAction()
+        const [dismissed, setDismissed] = useKept('dismissed status', '')
+        const wait = waits[sessionId]
+        if (wait) return h(Countdown, { key: wait.until, wait })
+        if (notices?.[sessionId]) return h(Notice, { text: notices[sessionId] })
         if (!status.text || status.text.en === dismissed) return null
         return h(
-          'div',
-          { className: 'dg dg-dock dg-line', role: 'status' },
-          h('span', { className: 'dg-grow' }, h('b', null, t('title')), say(status.text)),
+          Notice,
+          { text: status.text },
+          status.state === 'down' && h(Button, { onClick: () => act('restart') }, t('doctor.restart')),
           h(Button, { onClick: () => setDismissed(status.text?.en ?? '') }, t('dismiss')),
+          h(Problem, { text: error }),
         )
       }
 
-      function Toast() {
-        const { t, say } = useWords()
-        const { toast } = useSnapshot()
-        const [seen, setSeen] = useState('')
-        useEffect(() => {
-          const timer = toast ? setTimeout(() => setSeen(toast.id), TOAST_MS) : undefined
-          return () => clearTimeout(timer)
-        }, [toast?.id])
-        if (!toast || toast.id === seen || Date.now() - toast.at > TOAST_FRESH_MS) return null
-        return h('div', { className: 'dg dg-toast', role: 'alert' }, t('row.summary', { summary: say(toast.text) }))
-      }
-
       slot(ctx, 'conversation.input.dock', { id: 'dsh-guard' }, Dock)
-      slot(ctx, 'shell.overlay', { id: 'dsh-guard' }, Toast)
     },
   }),
 })

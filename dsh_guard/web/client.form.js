@@ -3,14 +3,16 @@ window.__ModuleLoader__.load({
   id: 'dsh-guard',
   chunk: 'client.form.js',
   factory: () => ({
-    /** @param {Kit} kit @param {View<{ field: Field }>} Setting */
-    view({ h, useWords }, Setting) {
+    /** @param {Kit} kit */
+    async view({ h, view, useKept, useWords }) {
+      const Setting = await view('field')
       // These have a place of their own on other tabs.
       const ELSEWHERE = ['enabled', 'preset', 'retry.rules', 'retry.disabled_builtins']
 
-      /** @type {View<{ title: string, fields: Field[] }>} */
-      function Section({ title, fields }) {
+      /** @type {View<{ name: string, title: string, fields: Field[] }>} */
+      function Section({ name, title, fields }) {
         const { t } = useWords()
+        const [open, setOpen] = useKept(`fold ${name}`, false)
         const rare = fields.filter((field) => field.rare)
         const common = fields.filter((field) => !field.rare)
         const changed = rare.filter((field) => field.set).length
@@ -22,12 +24,12 @@ window.__ModuleLoader__.load({
           rows(common),
           h(
             'details',
-            { className: 'dg-fold' },
+            { className: 'dg-fold', open, onToggle: (/** @type {any} */ event) => setOpen(event.target.open) },
             h(
               'summary',
               null,
               t(changed ? 'form.moreChanged' : 'form.more', { n: rare.length, changed }),
-              rare.some((field) => field.warning) && h('span', { className: 'dg-warning-mark' }, t('form.warning')),
+              rare.some((field) => field.warning) && h('span', { className: 'dg-caution' }, t('form.warning')),
             ),
             rows(rare),
           ),
@@ -39,7 +41,7 @@ window.__ModuleLoader__.load({
         const { t, say } = useWords()
         const sections = Object.entries(settings.sections).map(([name, title]) => {
           const fields = settings.fields.filter((field) => field.section === name && !ELSEWHERE.includes(field.key))
-          return h(Section, { key: name, title: say(title), fields })
+          return h(Section, { key: name, name, title: say(title), fields })
         })
         return h('div', null, sections, h('p', { className: 'dg-help' }, t('form.file', { path: settings.path })))
       }

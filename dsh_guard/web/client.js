@@ -23,6 +23,7 @@ window.__ModuleLoader__.load({
       feature(['locale'], 'strings')
       feature(['slots', 'locale'], 'page')
       feature(['slots', 'locale'], 'dock')
+      feature(['slots', 'locale'], 'alerts')
       feature(['slots', 'locale', 'uiConversation'], 'row')
     },
   }),

@@ -1,4 +1,4 @@
-// Hooks and controls that every view shares. The host's own primitives change without notice, so these are ours.
+// The controls that every view shares. The host's own primitives change without notice, so these are ours.
 window.__ModuleLoader__.load({
   id: 'dsh-guard',
   chunk: 'client.kit.js',
@@ -6,22 +6,37 @@ window.__ModuleLoader__.load({
     const React = require('react')
     /** @type {Kit['h']} */
     const h = React.createElement
-    const Words = React.createContext(/** @type {Translate} */ ((key) => key))
-    const CONFIRM_MS = 4000
+    /** What the host gave the slot that a view stands in. */
+    const Host = React.createContext(/** @type {any} */ (null))
 
     /** @type {Kit['useWords']} */
     function useWords() {
-      const t = React.useContext(Words)
+      const { t } = React.useContext(Host)
       const language = t('language') === 'zh' ? 'zh' : 'en'
       return { t, language, say: (text) => String(text?.[language] ?? '') }
+    }
+
+    /** @type {Kit['useConversations']} */
+    function useConversations() {
+      const { ctx, useSessions, close } = React.useContext(Host)
+      const { byId } = useSessions((/** @type {unknown} */ sessions) => sessions)
+      return {
+        titleOf: (id) => (Object.hasOwn(byId, id) ? byId[id].displayTitle : undefined),
+        titled: (text) =>
+          Object.keys(byId).filter((id) => byId[id].displayTitle?.toLowerCase().includes(text.toLowerCase())),
+        isShown: (id) => byId[id]?.retainedBy?.mainView > 0,
+        open(id) {
+          ctx.get('uiWorkspace')?.openSession(id)
+          close?.()
+        },
+      }
     }
 
     /** @type {Kit['slot']} */
     const slot = (ctx, name, options, View) =>
       ctx.slots.inject(name, () =>
-        ctx.slots.register({ name, locale: 'dsh-guard', ...options }, (/** @type {{ t: Translate }} */ props) =>
-          // A fresh function each time, so that a change of language reaches every consumer.
-          h(Words.Provider, { value: props.t.bind(null) }, h(View, props)),
+        ctx.slots.register({ name, locale: 'dsh-guard', ...options }, (/** @type {object} */ props) =>
+          h(Host.Provider, { value: { ...props, ctx } }, h(View, props)),
         ),
       )
 
@@ -52,19 +67,39 @@ window.__ModuleLoader__.load({
         children,
       )
 
-    /** Asks for a second click. @type {Kit['ConfirmButton']} */
-    function ConfirmButton({ onConfirm, children }) {
+    /** Asks first, below the line that it stands in, where no second click or held key can answer. @type {Kit['ConfirmButton']} */
+    function ConfirmButton({ question, onConfirm, children, ...rest }) {
       const { t } = useWords()
-      const [armed, setArmed] = React.useState(false)
-      React.useEffect(() => {
-        const timer = armed ? setTimeout(() => setArmed(false), CONFIRM_MS) : undefined
-        return () => clearTimeout(timer)
-      }, [armed])
-      const onClick = () => {
-        setArmed(!armed)
-        if (armed) onConfirm()
+      const [asking, setAsking] = React.useState(false)
+      const confirm = () => {
+        setAsking(false)
+        onConfirm()
       }
-      return h(Button, { onClick, 'data-armed': armed || undefined }, armed ? t('confirm') : children)
+      return h(
+        'div',
+        { className: 'dg-contents' },
+        h(Button, { onClick: () => setAsking(true), 'aria-expanded': asking, ...rest }, children),
+        asking &&
+          h(
+            'div',
+            { role: 'alertdialog', 'aria-label': question, className: 'dg-warning dg-line dg-question' },
+            h('span', { className: 'dg-grow' }, question),
+            h(Button, { onClick: () => setAsking(false), autoFocus: true }, t('cancel')),
+            h(Button, { onClick: confirm, primary: true }, t('confirm')),
+          ),
+      )
+    }
+
+    /** Moves an item of a list by one place. @type {Kit['Movers']} */
+    function Movers({ list, at, name, onChange }) {
+      const { t } = useWords()
+      /** @param {'up' | 'down'} way @param {number} to @param {string} arrow */
+      const mover = (way, to, arrow) => {
+        const possible = to in list // a disabled button would drop the keyboard's focus
+        const onClick = () => possible && onChange(list.with(at, list[to]).with(to, list[at]))
+        return h(Button, { quiet: true, onClick, 'aria-disabled': !possible, 'aria-label': t(way, { name }) }, arrow)
+      }
+      return h('span', { className: 'dg-movers' }, mover('up', at - 1, '↑'), mover('down', at + 1, '↓'))
     }
 
     /** @type {Kit['Switch']} */
@@ -107,55 +142,18 @@ window.__ModuleLoader__.load({
 
     /** @returns {Promise<Kit>} */
     async function load() {
-      const { call, subscribe, current } = await require.async('./client.remote.js')
-      /** @type {Kit['useSnapshot']} */
-      const useSnapshot = () => React.useSyncExternalStore(subscribe, current)
-
-      /** Fetches again when the params or a topic change, or the sidecar comes back. Null params fetch nothing. @type {Kit['useQuery']} */
-      function useQuery(method, params, ...topics) {
-        const { status, revisions } = useSnapshot()
-        const [reply, setReply] = React.useState({})
-        const request = JSON.stringify(params)
-        const version = `${topics.map((topic) => revisions[topic])}`
-        React.useEffect(() => {
-          let wanted = true
-          if (!params) setReply({})
-          else if (status.state === 'up')
-            call(method, params).then((/** @type {Reply} */ fresh) => wanted && setReply(fresh))
-          return () => {
-            wanted = false
-          }
-        }, [method, request, version, status.state])
-        return reply
-      }
-
-      /** A call, and the error of its last use. @type {Kit['useAction']} */
-      function useAction() {
-        const [error, setError] = React.useState(/** @type {Bilingual | undefined} */ (undefined))
-        /** @param {string} method @param {object} [params] */
-        const act = async (method, params) => {
-          const reply = await call(method, params)
-          setError(reply.error)
-          return reply
-        }
-        return [act, error]
-      }
-
-      return {
+      const controls = { Row, Button, ConfirmButton, Movers, Switch, Select, Problem }
+      /** @type {Kit} */
+      const kit = {
+        ...(await (await require.async('./client.state.js')).load()),
+        ...controls,
         h,
-        call,
         slot,
-        useSnapshot,
         useWords,
-        useQuery,
-        useAction,
-        Row,
-        Button,
-        ConfirmButton,
-        Switch,
-        Select,
-        Problem,
+        useConversations,
+        view: async (name) => (await require.async(`./client.${name}.js`)).view(kit),
       }
+      return kit
     }
 
     return { load }

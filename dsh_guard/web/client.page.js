@@ -5,14 +5,27 @@ window.__ModuleLoader__.load({
   factory: (require) => ({
     /** @param {ClientContext} ctx @param {Kit} kit */
     async apply(ctx, kit) {
-      const { useId, useState } = require('react')
-      const { h, slot, useQuery, useSnapshot, useWords, Problem } = kit
+      const { useEffect, useId, useRef } = require('react')
+      const { h, slot, view, useKept, useSettings, useSnapshot, useWords, Problem } = kit
       const tabs = ['overview', 'form', 'tester', 'rules', 'activity']
-      const [field, ...chunks] = await Promise.all(
-        ['field', ...tabs].map((name) => require.async(`./client.${name}.js`)),
-      )
-      const Setting = field.view(kit)
-      const views = chunks.map((chunk) => chunk.view(kit, Setting))
+      const [Doctor, ...views] = await Promise.all(['doctor', ...tabs].map(view))
+      const FOCUSABLE = ':is(button, input, select, textarea):enabled:not([tabindex="-1"])'
+
+      /** When the focused control goes away, the nearest one left takes the focus. @param {HTMLElement} page */
+      function keepFocusIn(page) {
+        /** @type {any[]} */
+        let trail = []
+        page.addEventListener('focusin', (event) => {
+          trail = event.composedPath()
+        })
+        const observer = new MutationObserver(() => {
+          if (trail[0]?.isConnected !== false || document.activeElement !== document.body) return
+          const around = trail.find((node) => node.isConnected && node.querySelector(FOCUSABLE))
+          around?.querySelector(FOCUSABLE).focus({ preventScroll: true })
+        })
+        observer.observe(page, { childList: true, subtree: true })
+        return () => observer.disconnect()
+      }
 
       /** @type {View<{ id: string, current: number, onSelect(index: number): void }>} */
       function Tabs({ id, current, onSelect }) {
@@ -37,14 +50,17 @@ window.__ModuleLoader__.load({
       function Page() {
         const { t } = useWords()
         const { status } = useSnapshot()
-        const { value: settings, error } = useQuery('settings/get', {}, 'settings')
-        const [current, setCurrent] = useState(0)
+        const { value: settings, error } = useSettings()
+        const [current, setCurrent] = useKept('tab', 0)
         const id = useId()
+        const page = useRef(/** @type {any} */ (null))
+        useEffect(() => keepFocusIn(page.current), [])
         return h(
           'div',
-          { className: 'dg dg-page' },
+          { className: 'dg dg-page', ref: page },
           h(Tabs, { id, current, onSelect: setCurrent }),
           h(Problem, { text: status.text ?? error, mild: status.state === 'installing' }),
+          ['down', 'restarting'].includes(status.state) && h(Doctor),
           h(Problem, { text: settings?.problem }),
           settings?.problem && h('div', { className: 'dg-help' }, t('page.lastGood')),
           h(

@@ -1,34 +1,50 @@
 // One quiet row in the chat for each intervention. It derives from logged events, so it survives a reload.
+// Also the row of /guard.
 window.__ModuleLoader__.load({
   id: 'dsh-guard',
   chunk: 'client.row.js',
   factory: (require) => ({
     /** @param {ClientContext} ctx @param {Kit} kit */
-    apply(ctx, { h, slot, useAction, useWords, Button, Problem }) {
-      const { useState } = require('react')
+    apply(ctx, { h, slot, useAction, useQuery, useWords, Button, Problem }) {
+      const { Fragment, useState } = require('react')
 
       /** A throw in here would empty the whole chat, so it assumes nothing. @param {any} event @returns {ChatMark[]} */
       function marksOf(event) {
         const { type, data } = event ?? {}
         const carried =
           type === 'assistant/message' || type === 'assistant/attempt'
-            ? data?.stream?.at?.(-1)?.chunk?.guard
+            ? data?.stream?.findLast?.((/** @type {any} */ record) => record?.chunk?.guard)?.chunk.guard
             : type === 'user/message' && data?.source?.kind === 'dsh-guard' && data.source.marks
         return Array.isArray(carried) ? carried.filter((mark) => mark?.summary) : []
+      }
+
+      /** @type {View<{ unit: string, session: string }>} */
+      function NotALoop({ unit, session }) {
+        const { t } = useWords()
+        const [act, error] = useAction()
+        const [used, setUsed] = useState(false)
+        const { value: chosen } = useQuery('conversation', { session }, 'journal')
+        const allowed = used || chosen?.allowed.includes(unit)
+        const onClick = async () => setUsed(!(await act('allow', { session, unit })).error)
+        return h(
+          Fragment,
+          null,
+          h(Button, { onClick, disabled: allowed }, t(allowed ? 'row.allowed' : 'row.allow')),
+          h(Problem, { text: error }),
+        )
       }
 
       /** @type {View<{ mark: ChatMark, session: string }>} */
       function Intervention({ mark, session }) {
         const { t, say } = useWords()
-        const [act, error] = useAction()
-        const [done, setDone] = useState({ copied: false, allowed: false })
+        // Giving up needs the user, so that row starts open.
+        const [open, setOpen] = useState(mark.kind === 'gave-up')
+        const [copied, setCopied] = useState(false)
         const copy = () =>
           navigator.clipboard?.writeText(mark.trimmed ?? '').then(
-            () => setDone({ ...done, copied: true }),
+            () => setCopied(true),
             () => {},
           )
-        const allow = async () =>
-          setDone({ ...done, allowed: !(await act('allow', { session, unit: mark.unit })).error })
         /** @param {'note' | 'trimmed'} name */
         const quote = (name) =>
           mark[name] &&
@@ -38,10 +54,10 @@ window.__ModuleLoader__.load({
             h('div', { className: 'dg-help' }, t(`row.${name}`)),
             h('pre', { className: 'dg-card dg-quote', tabIndex: 0 }, String(mark[name])),
           )
-        // Giving up needs the user, so that row starts open.
+        const onToggle = (/** @type {any} */ event) => setOpen(event.target.open)
         return h(
           'details',
-          { className: 'dg-fold dg-mark', 'data-kind': mark.kind, open: mark.kind === 'gave-up' },
+          { className: 'dg-fold dg-mark', 'data-kind': mark.kind, open, onToggle },
           h('summary', null, t('row.summary', { summary: say(mark.summary) })),
           h(
             'div',
@@ -53,11 +69,9 @@ window.__ModuleLoader__.load({
               h(
                 'div',
                 { className: 'dg-line' },
-                mark.trimmed && h(Button, { onClick: copy }, t(done.copied ? 'row.copied' : 'row.copy')),
-                mark.unit &&
-                  h(Button, { onClick: allow, disabled: done.allowed }, t(done.allowed ? 'row.allowed' : 'row.allow')),
+                mark.trimmed && h(Button, { onClick: copy }, t(copied ? 'row.copied' : 'row.copy')),
+                open && mark.unit && h(NotALoop, { unit: mark.unit, session }),
               ),
-            h(Problem, { text: error }),
           ),
         )
       }
@@ -83,6 +97,15 @@ window.__ModuleLoader__.load({
               }
             : null,
       })
+      // The host's own row would clip the doctor's findings to one line.
+      slot(ctx, 'conversation.chat.commandview', { key: 'guard' }, ({ node: { outcome }, t }) =>
+        h(
+          'div',
+          { className: 'dg dg-command' },
+          h('b', { className: outcome?.kind === 'error' ? 'dg-bad' : undefined }, '/guard'),
+          outcome?.text ?? t('working'),
+        ),
+      )
       slot(ctx, 'conversation.chat.node', { key: 'dsh-guard' }, ({ node, sessionId }) =>
         h(
           'div',

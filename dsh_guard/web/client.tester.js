@@ -1,16 +1,15 @@
-// The loop tester: pasted text, with what the guard would keep and drop.
+// The loop tester: pasted text, with what a live turn would keep and drop.
 window.__ModuleLoader__.load({
   id: 'dsh-guard',
   chunk: 'client.tester.js',
   factory: (require) => ({
     /** @param {Kit} kit */
-    view({ h, useQuery, useWords, Select, Problem }) {
-      const { useEffect, useMemo, useRef, useState } = require('react')
-      const TYPING_MS = 250
+    view({ h, useKept, useQuery, useSettled, useWords, Select, Problem }) {
+      const { useEffect, useMemo, useRef } = require('react')
 
-      /** @type {View<{ text: string, verdict: { keep: number, cut: number, rule: string, why: Bilingual } }>} */
-      function Verdict({ text, verdict: { keep, cut, rule, why } }) {
-        const { t, say } = useWords()
+      /** @type {View<{ text: string, keep: number, cut: number }>} */
+      function Cut({ text, keep, cut }) {
+        const { t } = useWords()
         const dropped = useRef(/** @type {HTMLElement | null} */ (null))
         const characters = useMemo(() => [...text], [text]) // the sidecar counts code points
         useEffect(() => {
@@ -24,8 +23,6 @@ window.__ModuleLoader__.load({
         return h(
           'div',
           null,
-          h('div', null, t('tester.cut', { cut: cut.toLocaleString(), keep: keep.toLocaleString() })),
-          h('div', { className: 'dg-help' }, t('tester.rule', { rule, why: say(why) })),
           h(
             'pre',
             { className: 'dg-card dg-quote', tabIndex: 0 },
@@ -38,14 +35,12 @@ window.__ModuleLoader__.load({
       }
 
       return function Tester() {
-        const { t } = useWords()
-        const [form, setForm] = useState({ text: '', prompt: '', channel: 'text' })
-        const [asked, setAsked] = useState(form)
-        useEffect(() => {
-          const timer = setTimeout(() => setAsked(form), TYPING_MS)
-          return () => clearTimeout(timer)
-        }, [form])
-        const { value: verdict, error } = useQuery('scan', asked.text ? asked : null, 'settings')
+        const { t, say } = useWords()
+        const [form, setForm] = useKept('loop tester', { text: '', prompt: '', channel: 'text' })
+        const asked = useSettled(form)
+        const { value, error, params } = useQuery('test/text', asked.text ? asked : null, 'settings')
+        const { outcome, verdict } = value ?? {}
+        const keep = value?.keep ?? verdict?.cut
         /** @param {'text' | 'prompt'} name */
         const input = (name) => ({
           value: form[name],
@@ -69,9 +64,11 @@ window.__ModuleLoader__.load({
           h(Problem, { text: error }),
           h(
             'div',
-            { role: 'status' },
-            verdict ? h(Verdict, { text: asked.text, verdict }) : verdict === null && t('tester.healthy'),
+            { role: 'status', 'data-outcome': outcome },
+            outcome && t(`tester.${outcome}`, { cut: verdict?.cut.toLocaleString(), keep: keep?.toLocaleString() }),
+            verdict && h('div', { className: 'dg-help' }, t('tester.rule', { ...verdict, why: say(verdict.why) })),
           ),
+          outcome === 'cuts' && h(Cut, { text: params.text, keep, cut: verdict.cut }),
         )
       }
     },

@@ -4,11 +4,12 @@ import json
 import re
 import shutil
 import sys
+import tomllib
 from contextlib import contextmanager
 
 from playwright.sync_api import expect, sync_playwright
 
-from dsh_guard.demo.host import write_patch
+from dsh_guard.demo.host import openai_route, write_patch
 from tests.support import ROOT, eventually
 from tests.support.hosts import Home
 
@@ -48,12 +49,20 @@ class WebHost(Home):
         self.dsh("plugin", "--profile", "web", "add", f"file:{path.parent}", f"file:{package}")
         return self
 
+    @property
+    def config(self):
+        return self.folder / "config.toml"
+
+    def saved(self):
+        return tomllib.loads(self.config.read_text("utf-8"))
+
     @contextmanager
     def serving(self, python=sys.executable, port=0):
         rows = [
             {"id": "office-to-pdf", "disabled": True},  # cannot load from the wheel either
             {"id": "ui-settings-general", "config": {"welcomeNoticeVersion": "2026-09-28.1"}},
             {"id": "workspace-controller", "config": {"documentsDirectory": str(self.root)}},
+            openai_route(self.model.url),
             *([{"id": "guard", "config": {"python": python}}] if python else []),
         ]
         patch, output = write_patch(self.root / "web.yml", rows), self.root / "web.log"
@@ -78,11 +87,17 @@ def chromium():
         browser.close()
 
 
+def enter(field, value):
+    field.fill(value)
+    field.press("Enter")
+
+
 class Tab:
-    def __init__(self, browser, host, locale="en-US", **options):
+    def __init__(self, browser, host, locale="en-US", script="", **options):
         self.host, self.chinese = host, locale.startswith("zh")
         context = browser.new_context(locale=locale, viewport={"width": 1200, "height": 800}, **options)
         context.grant_permissions(["clipboard-read", "clipboard-write"])
+        context.add_init_script(script)
         page = self.page = context.new_page()
         self.errors = []
         page.on(
@@ -93,7 +108,7 @@ class Tab:
         page.goto(host.url)
         self.composer = page.locator("[data-composer-input][contenteditable=true]")
         self.rows, self.dock = page.locator(".dg-mark"), page.locator(".dg-dock")
-        self.settings = page.locator(".dg-page")
+        self.settings, self.toast = page.locator(".dg-page"), page.locator(".dg-toast")
         expect(self.composer).to_be_visible()
 
     def of_kind(self, kind):
@@ -119,8 +134,30 @@ class Tab:
         self.page.get_by_role("menuitem", name="设置" if self.chinese else "Settings").click()
         self.page.get_by_role("dialog").get_by_role("button", name="守护" if self.chinese else "Guard").click()
         if tab:
-            self.settings.get_by_role("tab", name=tab, exact=True).click()
+            self.show(tab)
         return self.settings
+
+    def show(self, tab):
+        self.settings.get_by_role("tab", name=tab, exact=True).click()
+
+    def field(self, label):
+        return self.settings.get_by_label(label, exact=True)
+
+    def row(self, text):
+        return self.settings.locator(".dg-row", has_text=text)
+
+    def confirm(self):
+        self.settings.get_by_role("button", name="Confirm").click()
+
+    def new_conversation(self):
+        self.page.get_by_role("button", name="New session").last.click()
+        expect(self.of_kind("user")).to_have_count(0)
+
+    def choose_model(self, name):
+        self.page.get_by_role("button", name="Select model").click()
+        self.page.get_by_role("menuitem", name="Model").click()
+        self.page.get_by_role("menuitemradio", name=name).first.click()
+        expect(self.page.get_by_role("button", name="Select model")).to_contain_text(name)
 
     def close_settings(self):
         self.page.keyboard.press("Escape")

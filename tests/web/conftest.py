@@ -9,12 +9,12 @@ def browser():
         yield launched
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def installed(tmp_path_factory, model):
     return WebHost(tmp_path_factory.mktemp("web"), model).install()
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def host(installed):
     with installed.serving():
         yield installed
@@ -22,9 +22,20 @@ def host(installed):
 
 
 @pytest.fixture
-def tab(browser, host):
+def open_tab(browser, host):
     host.configure()
-    opened = Tab(browser, host)
-    yield opened
-    opened.close()
-    assert not opened.errors, "\n".join(opened.errors)
+    opened = []
+
+    def another(*arguments, **options):
+        opened.append(Tab(browser, host, *arguments, **options))
+        return opened[-1]
+
+    yield another
+    for each in opened:
+        each.close()
+    assert not [error for each in opened for error in each.errors]
+
+
+@pytest.fixture
+def tab(open_tab):
+    return open_tab()

@@ -1,4 +1,5 @@
 import json
+import threading
 import time
 import urllib.error
 import urllib.request
@@ -6,6 +7,7 @@ import urllib.request
 import pytest
 from playwright.sync_api import expect
 
+from tests.support import eventually
 from tests.support.replies import (
     ANSWER,
     ANSWER_LOOP,
@@ -19,7 +21,6 @@ from tests.support.replies import (
     limited,
     runaway,
 )
-from tests.support.web import Tab
 
 MARKUP = '<img src=x onerror="window.hacked=1"> <b>bold</b> again. '
 
@@ -49,7 +50,7 @@ def test_an_opened_row_shows_why_the_note_and_the_trimmed_text_as_text(tab):
     row.get_by_role("button", name="Copy").click()
     expect(row.get_by_role("button", name="Copied")).to_be_visible()
     assert MARKUP * 3 in tab.page.evaluate("navigator.clipboard.readText()")
-    expect(tab.open_settings("Activity")).to_contain_text("<b>bold</b>")
+    expect(tab.open_settings("Activity").locator(".dg-entry").first).to_contain_text("<b>bold</b>")
     assert tab.page.locator(".dg img, .dg-mark b").count() == 0
     assert tab.page.evaluate("window.hacked") is None
 
@@ -62,7 +63,21 @@ def test_not_a_loop_lets_the_model_repeat_itself(tab):
     tab.rows.first.get_by_role("button", name="Not a loop").click()
     expect(answer(tab)).to_contain_text(meant)
     assert "was intended" in script.requests[2].sent
+    tab.page.reload()
+    tab.rows.first.locator("summary").click()
+    expect(tab.rows.first.get_by_role("button", name="Allowed in this conversation")).to_be_disabled()
     assert len(script.requests) == 3
+
+
+def test_a_cut_is_shown_at_once_and_leaves_its_row_when_the_user_then_stops(tab):
+    tab.send(ANSWER_LOOP, {"text": REST, "end": "stall"})
+    expect(tab.dock).to_contain_text("Guard")
+    expect(answer(tab)).not_to_contain_text(UNIT * 3)
+    tab.page.get_by_role("button", name="Stop generating").click()
+    expect(tab.dock).to_have_count(0)
+    for _ in range(2):
+        expect(tab.rows).to_contain_text("Cut a loop")
+        tab.page.reload()
 
 
 def test_now_ends_a_countdown_that_survived_a_reload(tab):
@@ -70,6 +85,9 @@ def test_now_ends_a_countdown_that_survived_a_reload(tab):
     expect(tab.dock).to_contain_text("Retrying in 3:")
     tab.page.reload()
     expect(tab.dock).to_contain_text("Rate limit")
+    tab.page.route("**/api/guard/call", lambda route: route.fulfill(body="not an answer"), times=1)
+    tab.dock.get_by_role("button", name="Cancel").click()
+    expect(tab.dock.get_by_role("alert")).to_be_visible()
     tab.dock.get_by_role("button", name="Now").click()
     expect(answer(tab)).to_contain_text(ANSWER)
     expect(tab.dock).to_have_count(0)
@@ -123,18 +141,62 @@ def test_the_users_message_takes_the_place_of_a_follow_up(tab):
     assert "stopped before" not in script.requests[0].sent
 
 
-def test_the_command_switches_one_conversation(tab, browser):
-    tab.type("/guard off")
-    expect(tab.page.get_by_role("alert")).to_contain_text("off in this conversation")
-    assert len(tab.turn(CAPPED).requests) == 1
-    other = Tab(browser, tab.host)
-    other.page.get_by_role("button", name="New session").last.click()
-    assert len(other.turn(CAPPED, {"text": REST}).requests) == 2
-    other.close()
-    for word, shown in [("on", "is on"), ("status", "Balanced"), ("doctor", "checks passed"), ("what", "Usage")]:
-        tab.type(f"/guard {word}")
-        expect(tab.of_kind("command").last).to_contain_text(shown)
+def test_the_command_switches_one_conversation_and_tells_no_other(tab, open_tab):
+    tab.turn(DONE)
+    other = open_tab()
+    other.type("/guard off")
+    expect(other.toast).to_contain_text("off in this conversation")
+    assert tab.toast.count() == 0
+    assert len(other.turn(CAPPED).requests) == 1
     assert len(tab.turn(CAPPED, {"text": REST}).requests) == 2
+    for word, shown in [("on", "is on"), ("status", "Balanced"), ("doctor", "checks passed"), ("what", "Usage")]:
+        other.type(f"/guard {word}")
+        expect(other.of_kind("command").last).to_contain_text(shown)
+    assert len(other.turn(CAPPED, {"text": REST}).requests) == 2
+
+
+def test_the_commands_row_shows_the_doctors_fixes_whole(tab):
+    tab.turn(DONE)
+    tab.host.configure(enabled=False, dupguard={"window": 8192})
+    tab.type("/guard doctor")
+    row = tab.of_kind("command").last.locator(".dg-command")
+    expect(row).to_contain_text("switched off")
+    assert row.evaluate("row => row.scrollWidth <= row.clientWidth && row.scrollHeight <= row.clientHeight")
+    assert row.bounding_box()["height"] > 30
+
+
+# Headless Chromium has nowhere to show one.
+NOTIFICATIONS = """window.raised = []
+window.Notification = class extends Notification { constructor(...all) { super(...all); raised.push(this) } }"""
+
+
+def test_a_notification_comes_only_by_choice_and_from_elsewhere_and_leads_to_its_conversation(open_tab):
+    tab = open_tab(script=NOTIFICATIONS)
+    tab.page.context.grant_permissions(["notifications"])
+    no_credit = {"status": 402, "message": "Insufficient Balance"}
+
+    def give_up_while_elsewhere(prompt):
+        left = threading.Event()
+        script = tab.send(lambda _: left.wait(30) and no_credit, prompt=prompt)
+        eventually(lambda: script.requests)
+        tab.new_conversation()
+        left.set()
+
+    give_up_while_elsewhere("Before the choice.")
+    switch = tab.open_settings("Activity").get_by_role("switch", name="Notify me")
+    expect(tab.settings.get_by_role("listitem").first).to_contain_text("Top up")
+    tab.show("Overview")
+    switch.click()
+    expect(switch).to_be_checked()
+    tab.close_settings()
+    tab.turn(no_credit)
+    tab.new_conversation()
+    assert tab.page.evaluate("raised.length") == 0
+    give_up_while_elsewhere("After the choice.")
+    (body,) = eventually(lambda: tab.page.evaluate("raised.map((each) => each.body)"))
+    assert "Top up" in body
+    tab.page.evaluate("raised[0].onclick()")
+    expect(tab.of_kind("user")).to_contain_text("After the choice.")
 
 
 def test_a_call_without_the_login_cookie_is_refused(tab):
@@ -148,11 +210,9 @@ def test_a_call_without_the_login_cookie_is_refused(tab):
         urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request)
 
 
-def test_chinese(browser, host):
-    tab = Tab(browser, host, "zh-CN")
+def test_chinese(open_tab):
+    tab = open_tab("zh-CN")
     script = tab.turn(CAPPED, {"text": REST}, prompt="请介绍一下这个导入程序。")
     expect(tab.rows).to_contain_text("守护：已续写被截断的回答")
     assert "请接着写" in script.requests[1].sent
     expect(tab.open_settings("设置")).to_contain_text("连续续写次数")
-    assert tab.errors == []
-    tab.close()

@@ -62,7 +62,7 @@ def test_the_first_turn_is_guarded_from_an_empty_cache_and_a_reload_leaves_no_or
         tab.close()
 
 
-def test_the_page_and_the_chat_work_with_the_sidecar_down_for_good(browser, installed):
+def test_the_page_and_the_chat_work_with_the_sidecar_down_and_can_examine_and_restart_it(browser, installed):
     with installed.serving() as host:
         tab = Tab(browser, host)
         tab.turn(CAPPED, {"text": REST})
@@ -75,10 +75,16 @@ def test_the_page_and_the_chat_work_with_the_sidecar_down_for_good(browser, inst
         expect(page.get_by_role("alert")).to_contain_text("keeps stopping")
         expect(page.get_by_role("switch", name="Guard")).to_be_disabled()
         tab.page.reload()
-        expect(tab.dock).to_contain_text("Restart DSH")
+        expect(tab.dock).to_contain_text("Restart the sidecar")
         expect(tab.rows).to_have_count(1)
         tab.turn(DONE)
         expect(tab.of_kind("assistant-step").last).to_contain_text(ANSWER)
         expect(tab.open_settings().get_by_role("alert")).to_contain_text("keeps stopping")
+        page.get_by_role("button", name="Run checks").click()
+        expect(page.get_by_text("Guarded profiles: web")).to_be_visible()
+        page.get_by_role("button", name="Restart the sidecar").click()
+        expect(page.get_by_role("switch", name="Guard")).to_be_enabled()
+        tab.close_settings()
+        assert len(tab.turn(CAPPED, {"text": REST}).requests) == 2
         assert tab.errors == []
         tab.close()

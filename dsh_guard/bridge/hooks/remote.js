@@ -6,26 +6,75 @@ import { manifest } from '../process/manifest.js'
 
 const PAGE_CALL_MS = 30_000
 const USAGE = '[status|on|off|doctor]'
+const STARTING = { en: 'The sidecar is starting.', zh: '守护进程正在启动。' }
+const NOT_OPEN = {
+  en: 'This conversation is not open in DSH. Reload the page.',
+  zh: 'DSH 没有打开这个对话，请刷新页面。',
+}
+const NO_WAIT = { en: 'This wait is already over.', zh: '这次等待已经结束。' }
+
+/** @param {import('../types.js').Text} text */
+const refusal = (text) => Object.assign(new Error(text.en), { text })
+/** @param {any} error */
+const textOf = ({ message, text }) => text ?? { en: message, zh: message }
 
 /** @param {Bridge} bridge @param {string} method @param {unknown} params */
-function ask({ sidecar, board }, method, params) {
-  const { text = { en: 'The sidecar is starting.', zh: '守护进程正在启动。' } } = board.snapshot.status
-  return (
-    sidecar.channel?.call(method, params ?? {}, PAGE_CALL_MS) ??
-    Promise.reject(Object.assign(new Error(text.en), { text }))
-  )
+async function ask({ sidecar, board }, method, params) {
+  if (!sidecar.channel) throw refusal(board.snapshot.status.text ?? STARTING)
+  return sidecar.channel.call(method, params ?? {}, PAGE_CALL_MS)
+}
+
+/** DSH's own, each with the models that it lists. @param {Bridge} bridge */
+function providers({ ctx: { llm } }) {
+  /** @param {{ id: string, name: string }} named */
+  const brief = ({ id, name }) => ({ id, name })
+  /** @param {{ id: string, name: string }} provider */
+  const describe = async (provider) => {
+    const models = await llm.listModels(provider.id).catch(() => []) // one bad catalog must not hide the others
+    return { ...brief(provider), models: models.map(brief) }
+  }
+  return Promise.all(llm.listProviders().map(describe))
+}
+
+/** @param {Bridge} bridge */
+async function doctor(bridge) {
+  if (!bridge.sidecar.channel) return bridge.sidecar.doctor()
+  const listed = await providers(bridge)
+  const models = listed.flatMap(({ id, models }) => models.map((/** @type {any} */ model) => `${id}/${model.id}`))
+  return ask(bridge, 'doctor', { models })
+}
+
+/** @param {Bridge} bridge @param {any} params */
+function sessionIn({ sessions }, params) {
+  const session = sessions.named(params?.session)
+  if (!session) throw refusal(NOT_OPEN)
+  return session
+}
+
+/** @param {Bridge} bridge @param {any} params @param {'due' | 'cancelled'} outcome */
+function endWait(bridge, params, outcome) {
+  if (bridge.waits.end(sessionIn(bridge, params), outcome) === false) throw refusal(NO_WAIT)
+}
+
+/** The calls that take more than passing on to the sidecar. @type {Record<string, (bridge: Bridge, params: any) => unknown>} */
+const CALLS = {
+  providers,
+  doctor,
+  restart: ({ sidecar }) => sidecar.restart(),
+  'wait/now': (bridge, params) => endWait(bridge, params, 'due'),
+  'wait/cancel': (bridge, params) => endWait(bridge, params, 'cancelled'),
+  conversation: (bridge, params) => ask(bridge, 'conversation', params),
+  allow(bridge, params) {
+    bridge.sessions.channelFor(sessionIn(bridge, params))
+    return ask(bridge, 'allow', params)
+  },
 }
 
 /** @param {Bridge} bridge @param {string} method @param {any} params */
-async function handle(bridge, method, params) {
+function handle(bridge, method, params) {
+  if (Object.hasOwn(CALLS, method)) return CALLS[method](bridge, params)
   if (manifest.page.includes(method)) return ask(bridge, method, params)
-  const session = bridge.sessions.named(params?.session)
-  if (!session) throw new Error(`${method}: unknown method, or the conversation is not open`)
-  if (method === 'wait/now' || method === 'wait/cancel')
-    return bridge.waits.end(session, method === 'wait/now' ? 'due' : 'cancelled')
-  if (method !== 'allow') throw new Error(`${method}: unknown method`)
-  bridge.sessions.channelFor(session)
-  return ask(bridge, method, params)
+  throw new Error(`${method}: unknown method`)
 }
 
 // The gateway reads parameter names from the source of these methods.
@@ -42,8 +91,7 @@ class GuardRemote {
     try {
       return { value: (await handle(this.bridge(), method, params)) ?? null }
     } catch (error) {
-      const { message, text } = /** @type {Error & { text?: object }} */ (error)
-      return { error: text ?? { en: message, zh: message } }
+      return { error: textOf(error) }
     }
   }
 
@@ -77,19 +125,17 @@ export function serveRemote(bridge) {
   async function handler({ agent, rawInput }) {
     const session = sessions.of(agent)
     const word = rawInput.trim().toLowerCase() || 'status'
-    try {
-      await bridge.sidecar.ready()
-      sessions.channelFor(session)
-      const reply = await ask(bridge, 'command', { session: session.id, word })
-      const { ok, text } = word === 'doctor' ? await ask(bridge, 'doctor', {}) : reply
-      // The command's row stays hidden in a conversation that has no prompt yet.
-      if (!session.prompt) board.toast(text)
-      return { kind: ok ? 'success' : 'error', text: text[reply.language] }
-    } catch (error) {
-      const { message, text } = /** @type {Error & { text?: any }} */ (error)
-      if (!session.prompt && text) board.toast(text)
-      return { kind: 'error', text: `dsh-guard: ${message}` }
-    }
+    await bridge.sidecar.ready()
+    sessions.channelFor(session)
+    /** @param {unknown} error */
+    const failed = (error) => ({ ok: false, text: textOf(error) })
+    const reply = await ask(bridge, 'command', { session: session.id, word }).catch(failed)
+    const { ok, text } = word === 'doctor' ? await doctor(bridge).catch(failed) : reply
+    // The command's row stays hidden in a conversation that has no prompt yet.
+    if (!session.prompt) board.toast(text, session.id)
+    // Only the sidecar knows the language, so without it this is a guess.
+    const language = reply.language ?? (/\p{Script=Han}/u.test(session.prompt) ? 'zh' : 'en')
+    return { kind: ok ? 'success' : 'error', text: text[language] }
   }
 
   ctx.inject(['commands'], (/** @type {any} */ scope) => {
