@@ -37,14 +37,18 @@ _HUMP = re.compile(r"[A-Z][a-z]{2,}")
 _MASKS = re.compile(rf"{re.escape(MASK)}(?:[ \t]*{re.escape(MASK)})+")
 # The end of a line, of a quoted value, or of a sentence.
 _BOUNDARIES = (re.compile(r"\n"), re.compile(r"""[^\s=:(\[{]["'`”][\s,;)]+"""), re.compile(r"[.;] |[。；](?=.)"))
-_QUOTATION = re.compile(r"""(?<![a-z0-9])['‘]|["`“「{<\[=\n]""", re.IGNORECASE)
-_INTRODUCTION = re.compile(rf"(?:\w \S+ \S+|[{HAN}]{{4}})(?=: |：)")  # a clause, unlike a label such as "Error:"
+_QUOTATION = re.compile(r"""(?<![a-z0-9])['‘]|["`“「{<\[=：]|:(?!\d)""", re.IGNORECASE)
+_LABEL = re.compile(r"^(?:\w*(?:error|exception): )+", re.IGNORECASE)
+_LINE_BREAK = re.compile(r"\n|\\n")
+_SOLE_SENTENCE = re.compile(r'(?:\{\s*"(?:error|detail|msg)"\s*:\s*|^)"((?:[^"\\]|\\.)+)"(?=\s*(?:[,}]|$))')
+_ERROR_CODE = re.compile(r"[a-z]+(?:_[a-z]+)+")
+_RULE_BYTES = 10  # anything shorter would match too many other failures
 
 
 def for_journal(incident: Incident) -> str:
     text = incident.excerpt[:_READ_CHARS]
     if incident.handler == "retry":
-        return masked(wording(text))[:MESSAGE_CHARS]
+        return masked(_sentence(text), keep_codes=True)[:MESSAGE_CHARS]
     return masked(_from_a_boundary(text)).strip()[:SAMPLE_CHARS]
 
 
@@ -52,21 +56,30 @@ def for_log(incident: Incident) -> str:
     """Nothing of a sample. A provider may quote the model or the user, so its message stops where that could begin."""
     if incident.handler != "retry":
         return ""
-    message = wording(incident.excerpt[:_READ_CHARS])
+    message = _LABEL.sub("", _sentence(_LINE_BREAK.sub(": ", incident.excerpt[:_READ_CHARS].strip())))
     own = _QUOTATION.split(message, maxsplit=1)[0]
-    if introduction := _INTRODUCTION.search(own):
-        own = own[: introduction.end()]
     return masked(own if own == message else f"{own.rstrip()}…")[:MESSAGE_CHARS]
 
 
-def longest_intact(excerpt: str) -> str:
-    """The longest stretch that still reads as the provider wrote it."""
-    return max(excerpt.split(MASK), key=len).strip()
+def as_rule(excerpt: str) -> str:
+    """The longest stretch that still reads as the provider wrote it, if that can tell this failure from others."""
+    stretch = max(excerpt.split(MASK), key=len).strip()
+    return stretch if stretch == excerpt or len(stretch.encode()) >= _RULE_BYTES else ""
 
 
-def masked(text: str) -> str:
+def _sentence(message: str) -> str:
+    """The provider's own sentence is no quotation, although JSON has it in quotes."""
+    text = wording(message)
+    return sole[1] if (sole := _SOLE_SENTENCE.search(text)) else text
+
+
+def masked(text: str, *, keep_codes: bool = False) -> str:
+    """With `keep_codes`, a value such as `server_busy` stays: in a provider's message it is often all that is said."""
+
     def in_value(value: re.Match[str]) -> str:
-        return value["name"] or _TOKEN.sub(lambda token: _mask(token[0], is_value=True), value[0])
+        if value["name"] or (keep_codes and _ERROR_CODE.fullmatch(value[0].strip(f": {_QUOTES}"))):
+            return value[0]
+        return _TOKEN.sub(lambda token: _mask(token[0], is_value=True), value[0])
 
     # Known keys go first: some are spelled in letters alone.
     text = _TOKEN.sub(lambda token: _mask(token[0], is_value=False), _VALUE.sub(in_value, redact(text)))

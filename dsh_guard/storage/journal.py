@@ -108,8 +108,9 @@ class Journal:
     def unrecognised(self) -> list[Row]:
         """Recent failures that no rule knew, each wording once, as text that a rule can match."""
         rows = self._rows("SELECT excerpt, provider FROM incidents WHERE unrecognised ORDER BY id DESC LIMIT 500")
-        counts = Counter((excerpts.longest_intact(row["excerpt"]), row["provider"]) for row in rows)
-        return [{"message": text, "provider": provider, "count": n} for (text, provider), n in counts.items()][:30]
+        counts = Counter((excerpts.as_rule(row["excerpt"]), row["provider"]) for row in rows)
+        found = [{"message": text, "provider": provider, "count": n} for (text, provider), n in counts.items() if text]
+        return found[:30]
 
     def counters(self, today: date) -> Row:
         days: dict[str, Row] = {str(today - timedelta(days=n)): {} for n in reversed(range(CHART_DAYS))}

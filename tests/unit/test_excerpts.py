@@ -67,11 +67,14 @@ def test_ordinary_text_stays_readable(text):
 @pytest.mark.parametrize(
     ("message", "logged"),
     [
-        ("503 Error: the pool has no worker left", "Error: the pool has no worker left"),
+        ("503 Error: the pool has no worker left", "the pool has no worker left"),
         ('400 {"error":{"message":"Failed to call a function.","failed_generation":"Dear Ann"}}', "Failed to call a function."),
         ("error parsing tool call: raw='Dear Ann', err=invalid", "error parsing tool call…"),
         ("Failed to parse input at pos 0: Dear Ann", "Failed to parse input at pos 0…"),
         ("The model's reply “Dear Ann” isn't JSON", "The model's reply…"),
+        ("Invalid JSON: Dear Ann", "Invalid JSON…"),
+        ("Bad output\nDear Ann", "Bad output…"),
+        ('500 {"error":"the model is warming up"}', "the model is warming up"),
         ("Bad output <tool_call>Dear Ann", "Bad output…"),
         ("输入包含敏感内容：亲爱的安", "输入包含敏感内容…"),
     ],
@@ -85,6 +88,9 @@ def test_the_log_gets_a_providers_own_words_and_nothing_that_it_quotes(message, 
     "message",
     [
         "The pool has gone fishing",
+        '{"detail": "the model is warming up"}',
+        '"NO WORKER LEFT"',
+        "Reason: worker_asleep",
         '500 {"error":{"message":"Worker gpu-node-0417a of model \'big-one\' is warming up, hold on (request id: 9f)"}}',
         "渠道 abc12345 正在维护，请稍候",
     ],
@@ -93,7 +99,7 @@ def test_a_suggested_rule_matches_the_failure_that_it_came_from(tmp_path, messag
     journal = Journal(tmp_path / "journal")
     journal.write([incident(message, "retry")])
     (suggestion,) = journal.unrecognised()
-    assert len(suggestion["message"]) > 6
+    assert len(suggestion["message"]) >= 8
     assert matching_rule([Rule(suggestion["message"], "retry")], message, "")
 
 
