@@ -3,7 +3,8 @@
 No list of secrets is ever complete, so this keeps what is known to be harmless and masks the rest, by two rules:
 
 - Shape: only words, punctuation and very short tokens stay. A key, a URL or a line of base64 is none of these.
-- Place: a value is masked whatever its shape. That is what stands in quotes, after `=`, or alone after a colon.
+- Place: a value is masked whatever its shape. That is what stands in quotes, after `=`, between tags, after a
+  YAML key, or alone after a colon.
 
 A secret that is spelled as plain words in a plain sentence passes both. So little is kept, and the log gets less still.
 """
@@ -27,10 +28,11 @@ _QUOTES = "\"'`“”‘’「」"
 _VALUE = re.compile(
     rf"""(?P<name>["'][\w -]{{1,40}}\\?["'](?=\s*:))"""
     rf"""|(?:(?<![a-z0-9])['‘]|["`“「]).*?(?:['’](?![a-z0-9])|["`”」]|$)"""
-    rf"""|(?<![=!<>])=(?!=).*"""
+    rf"""|(?<![=!<>])=(?!=).*|>[^<>\n]+(?=</)"""
     rf"""|[:：][ \t]*[^\s{_QUOTES}:：,;，。]+(?=[ \t]*(?:[,;，#]|$))""",
     re.IGNORECASE | re.MULTILINE,
 )
+_YAML_ENTRY = re.compile(r"^([ \t-]*[a-z_][\w.-]*: )(.*)", re.MULTILINE)
 _TOKEN = re.compile(rf"[{HAN}]+|[^\s{HAN}\"`“”「」()\[\]{{}}<>,;=|，。：；！？、（）]+")
 _CORE = re.compile(r"[^\W_](?:.*[^\W_])?")  # without the punctuation around it
 _HUMP = re.compile(r"[A-Z][a-z]{2,}")
@@ -48,7 +50,7 @@ _RULE_BYTES = 10  # anything shorter would match too many other failures
 def for_journal(incident: Incident) -> str:
     text = incident.excerpt[:_READ_CHARS]
     if incident.handler == "retry":
-        return masked(_sentence(text), keep_codes=True)[:MESSAGE_CHARS]
+        return masked(_sentence(text), is_error=True)[:MESSAGE_CHARS]
     return masked(_from_a_boundary(text)).strip()[:SAMPLE_CHARS]
 
 
@@ -73,17 +75,22 @@ def _sentence(message: str) -> str:
     return sole[1] if (sole := _SOLE_SENTENCE.search(text)) else text
 
 
-def masked(text: str, *, keep_codes: bool = False) -> str:
-    """With `keep_codes`, a value such as `server_busy` stays: in a provider's message it is often all that is said."""
+def masked(text: str, *, is_error: bool = False) -> str:
+    """An error is read less strictly: `upstream: no worker left` is no YAML, and a code may be all that it says."""
 
     def in_value(value: re.Match[str]) -> str:
-        if value["name"] or (keep_codes and _ERROR_CODE.fullmatch(value[0].strip(f": {_QUOTES}"))):
+        if value["name"] or (is_error and _ERROR_CODE.fullmatch(value[0].strip(f": {_QUOTES}"))):
             return value[0]
-        return _TOKEN.sub(lambda token: _mask(token[0], is_value=True), value[0])
+        return _mask_tokens(value[0], is_value=True)
 
-    # Known keys go first: some are spelled in letters alone.
-    text = _TOKEN.sub(lambda token: _mask(token[0], is_value=False), _VALUE.sub(in_value, redact(text)))
-    return _MASKS.sub(MASK, text)
+    text = _VALUE.sub(in_value, redact(text))  # known keys go first: some are spelled in letters alone
+    if not is_error:
+        text = _YAML_ENTRY.sub(lambda entry: entry[1] + _mask_tokens(entry[2], is_value=True), text)
+    return _MASKS.sub(MASK, _mask_tokens(text, is_value=False))
+
+
+def _mask_tokens(text: str, *, is_value: bool) -> str:
+    return _TOKEN.sub(lambda token: _mask(token[0], is_value=is_value), text)
 
 
 def _mask(token: str, *, is_value: bool) -> str:

@@ -30,6 +30,7 @@ def incident(text, handler="dupguard"):
         ("The secret is %s, as I said.", "wJalrXUtnFEMI/KMDENG/bPxRfiCY"),
         ("Write to %s today.", "someone@example.org"),
         ("数据库密码是%s，请保密。", "Zx81kQ09"),
+        ("<pass>%s</pass>", "blueberry"),
         ("口令：%s", "芝麻开门"),
     ],
 )
@@ -40,6 +41,10 @@ def test_no_part_of_a_secret_is_kept_wherever_the_sample_starts(line, secret, be
     for start in range(len(line + secret)):
         kept = excerpts.for_journal(incident(loop[start:]))
         assert [piece for piece in pieces if piece in kept] == [], kept
+
+
+def test_a_yaml_value_of_several_words_is_masked():
+    assert excerpts.masked("db:\n  pass: two words here\n  port: 80") == "db:\n  pass: [redacted]\n  port: 80"
 
 
 @given(st.text(string.ascii_letters + string.digits, min_size=8, max_size=60), st.integers(0, 7))
