@@ -29,6 +29,13 @@ def test_common_shapes_meet_their_targets():
     assert figures["mean_waste"] <= 1500
 
 
+def test_everyday_agent_output():
+    cases = read(CASES / "written_agent_shapes.jsonl.gz")
+    figures = score(cases, verdicts(cases))
+    assert figures["missed"] == 0
+    assert figures["false"] <= 1
+
+
 def test_rare_shapes_are_mostly_caught_and_never_at_the_cost_of_healthy_output():
     cases = read(CASES / "written_rare_shapes.jsonl.gz")
     figures = score(cases, verdicts(cases))

@@ -1,12 +1,14 @@
 """What the rules know besides the text: where it stands, what was asked for, and what was cut before."""
 
 import re
+from collections import deque
 from collections.abc import Mapping
 from functools import lru_cache
 
 from dsh_guard.detect.loops.asked import Asked, asked_in
 from dsh_guard.detect.loops.verdict import Channel
 from dsh_guard.detect.shape import Shape, shape_of, unescape
+from dsh_guard.settings.schema import Settings
 
 _MISCOUNT = 1.25  # models overshoot an amount that they were asked for
 _GROWTH = 2  # of the allowance for data, each time that the same data was cut
@@ -30,12 +32,29 @@ def _read(prompt: str) -> tuple[Asked, str]:
 
 
 class Context:
-    def __init__(self, channel: Channel, prompt: str, earlier_cuts: Mapping[str, int]) -> None:
-        self.channel = channel
+    def __init__(self, settings: Settings, channel: Channel, prompt: str, earlier_cuts: Mapping[str, int]) -> None:
+        dup = settings.dupguard
+        self.settings, self.channel = settings, channel
+        self.finds_filler = settings.repeat_guard.enabled and channel == "reasoning"
+        watched = {"reasoning": dup.reasoning, "text": True, "tool-args": dup.tool_arguments}
+        self.finds_repeats = dup.enabled and watched[channel]
+        self.patience = dup.patience / 100
         self.in_fence = False
-        self.copied = 0  # characters lately that were a first copy of an earlier clause
+        self.frame = self.end = self._held = 0
+        self.frames: deque[str] = deque()  # the last `window` characters
         self._prompt = prompt
         self._earlier_cuts = earlier_cuts
+
+    def take(self, text: str) -> None:
+        self.frames.append(text)
+        self.end += len(text)
+        self._held += len(text)
+        if self._held - len(self.frames[0]) > self.settings.dupguard.window:
+            self._held -= len(self.frames.popleft())
+
+    def recent(self, size: int) -> str:
+        """The last characters of the stream, as far as the window reaches."""
+        return "".join(self.frames)[-size:] if size > 0 else ""
 
     def readable(self, sample: str) -> str:
         return unescape(sample) if self.channel == "tool-args" else sample

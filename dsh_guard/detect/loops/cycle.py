@@ -9,11 +9,20 @@ headings is safe, and it must go round several times, so a second draft is safe 
 import re
 from collections import deque
 
+from dsh_guard.detect.loops.clauses import NUMERALS, Sightings
 from dsh_guard.detect.loops.context import Context
-from dsh_guard.detect.loops.verdict import Verdict
-from dsh_guard.detect.shape import unescape, weight
+from dsh_guard.detect.loops.frames import Clause, Frame
+from dsh_guard.detect.loops.verdict import Finding, Kind
+from dsh_guard.detect.shape import weight
+from dsh_guard.language import Text
 
-_NUMERALS = "零一二三四五六七八九十百千"
+CYCLE = Kind(
+    "cycle", Text("The same sentences went round with nothing new.", "同样几句话反复出现，没有新内容。"), near=True
+)
+COUNTER = Kind(
+    "counter", Text("The same text was repeated with a running number.", "同一段文字只换编号不断重复。"), near=True
+)
+
 _NUMBER_WORD = (
     r"(?:(?:twen|thir|for|fif|six|seven|eigh|nine)t(?:y|ieth)|(?:thir|four|fif|six|seven|eigh|nine)teen(?:th)?"
     r"|(?:four|six|seven|ten|eleven|hundred|thousand)(?:th)?"
@@ -21,10 +30,9 @@ _NUMBER_WORD = (
 )
 _SPELLED = re.compile(rf"\b{_NUMBER_WORD}(?:[ -](?:and[ -])?{_NUMBER_WORD})*")
 _SPELLED_HINT = re.compile(r"t(?:y[- ]|een|ieth)|hundred")
-_NUMBER = re.compile(rf"([0-9]{{1,15}}|[{_NUMERALS}]+)")
-_ORDINAL = re.compile(rf"[(（]?(?:\d{{1,5}}|[{_NUMERALS}]{{1,7}}|[a-z]{{1,2}}|[ivxlc]{{3,8}})(?:[)）、]|\.(?!\w))\s*")
+_NUMBER = re.compile(rf"([0-9]{{1,15}}|[{NUMERALS}]+)")
 
-_MEMORY = 3000  # clauses in each of two generations
+_MEMORY = 3000  # templates
 _RUN_MEMORY = 240
 _ROUNDS = 2.5
 _CYCLE = {"prose": 700, "figures": 2000, "code": 2000, "data": 3000}
@@ -39,37 +47,37 @@ def _is_periodic(keys: list[int]) -> bool:
 
 
 class CycleRule:
-    def __init__(self, context: Context, patience: float) -> None:
-        self._context, self._patience = context, patience
-        self._escaped = context.channel == "tool-args"
-        self._seen: dict[int, int] = {}
-        self._seen_earlier: dict[int, int] = {}
+    @staticmethod
+    def applies(context: Context) -> bool:
+        return context.finds_repeats and context.settings.dupguard.near_repeats
+
+    def __init__(self, context: Context) -> None:
+        self._context, self._patience = context, context.patience
+        self._steps = Sightings()
         self._numbers: dict[int, list[int]] = {}  # by template, as last seen
         self._run: deque[tuple[int, str]] = deque(maxlen=_RUN_MEMORY)
         self._in_run: set[int] = set()
         self._start = self._weight = self._distinct_weight = self._clauses = self._counting = 0
         self._due = 0.0  # the run's weight at which it is next judged
 
-    def see(self, clause: str, start: int, end: int) -> Verdict | None:
-        text = (unescape(clause) if self._escaped and "\\" in clause else clause).strip().lower()
-        if ordinal := _ORDINAL.match(text):
-            text = text[ordinal.end() :]
-        if not text:
-            return None
-        key = hash(text.rstrip(".!?。！？"))
-        times = self._count(key)
-        if times == 1:
-            self._context.copied += len(clause)
+    def see(self, frame: Frame) -> Finding | None:
+        for clause in frame.clauses:
+            if clause.text and (finding := self._see(clause, frame.end)):
+                return finding
+        return None
+
+    def _see(self, clause: Clause, end: int) -> Finding | None:
+        text, key = clause.text, clause.key
         step = self._step(text)
-        if not times:
-            if step is None or not self._count(step):
+        if not clause.seen:
+            if step is None or not self._steps.add(step):
                 self._end_run()
                 return None
             key = step
             self._counting += 1
         if not self._run:
-            self._start, self._due = start, _CYCLE["prose"] * self._patience
-        self._run.append((key, clause))
+            self._start, self._due = clause.start, _CYCLE["prose"] * self._patience
+        self._run.append((key, clause.raw))
         size = weight(text)
         self._weight += size
         self._clauses += 1
@@ -79,14 +87,6 @@ class CycleRule:
         if self._weight < self._due or self._weight < _ROUNDS * self._distinct_weight:
             return None
         return self._judge(end)
-
-    def _count(self, key: int) -> int:
-        """Note one more sighting, and return how many there were before."""
-        times = self._seen.get(key) or self._seen_earlier.get(key, 0)
-        self._seen[key] = times + 1
-        if len(self._seen) > _MEMORY:
-            self._seen_earlier, self._seen = self._seen, {}
-        return times
 
     def _step(self, text: str) -> int | None:
         """A key for the clause's template and how far its numbers moved since that template's last use."""
@@ -108,7 +108,7 @@ class CycleRule:
             self._in_run = set()
             self._weight = self._distinct_weight = self._clauses = self._counting = 0
 
-    def _judge(self, end: int) -> Verdict | None:
+    def _judge(self, end: int) -> Finding | None:
         context = self._context
         sample = context.readable("".join(dict(self._run).values()))[:1000]
         shape = context.shape(sample)
@@ -133,4 +133,4 @@ class CycleRule:
             return None
         start = self._start
         self._end_run()
-        return Verdict("counter" if counter else "cycle", end, start, sample, data=data)
+        return Finding(COUNTER if counter else CYCLE, start, sample, data=data)

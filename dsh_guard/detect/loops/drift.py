@@ -10,8 +10,16 @@ import zlib
 
 from dsh_guard.detect.loops.clauses import to_sentence_end
 from dsh_guard.detect.loops.context import Context
-from dsh_guard.detect.loops.verdict import Verdict
+from dsh_guard.detect.loops.frames import Frame
+from dsh_guard.detect.loops.verdict import Finding, Kind
 from dsh_guard.detect.shape import shape_of, weight
+from dsh_guard.language import Text
+
+DRIFT = Kind(
+    "drift",
+    Text("The text kept rewording itself and said next to nothing new.", "文字不断改写先前的内容，几乎没有新信息。"),
+    near=True,
+)
 
 FRAME = 256
 _FLUSH_BYTES = 6
@@ -33,16 +41,29 @@ _NEWS = 0.6  # of the floor: a frame that costs more is not trimmed away
 
 
 class DriftRule:
-    def __init__(self, context: Context, patience: float) -> None:
-        self._context, self._patience = context, patience
+    @staticmethod
+    def applies(context: Context) -> bool:
+        return context.finds_repeats and context.settings.dupguard.near_repeats
+
+    def __init__(self, context: Context) -> None:
+        self._context, self._patience = context, context.patience
+        self._open = ""
+        self._copied = 0  # characters of it that are a first copy of an earlier clause
         self._deflate: zlib._Compress | None = None  # most blocks are shorter than a frame
         self._window = ""
         self._evidence = 0.0  # 1 fires
         self._start = self._last_news = 0
 
-    def see(self, frame: str, end: int) -> Verdict | None:
+    def see(self, frame: Frame) -> Finding | None:
+        self._open += frame.text
+        self._copied += sum(len(clause.raw) for clause in frame.clauses if clause.seen == 1)
+        if len(self._open) < FRAME:
+            return None
+        text, copied, self._open, self._copied = self._open, self._copied, "", 0
+        return self._weigh(text, frame.end, copied)
+
+    def _weigh(self, frame: str, end: int, copied: int) -> Finding | None:
         context = self._context
-        copied, context.copied = context.copied, 0
         self._deflate = self._deflate or zlib.compressobj(6, zlib.DEFLATED, -15, 5)
         data = frame.lower().encode(errors="replace")
         deflated = self._deflate.compress(data) + self._deflate.flush(zlib.Z_SYNC_FLUSH)
@@ -69,7 +90,7 @@ class DriftRule:
         if context.accounts_for(end - self._start):
             return None
         sample = context.readable(self._window[-4 * FRAME :])
-        return Verdict("drift", end, self._keep(end), sample, data=kind is _TERSE)
+        return Finding(DRIFT, self._keep(end), sample, data=kind is _TERSE)
 
     def _keep(self, end: int) -> int:
         """Drift sets in gradually, so only what follows the last frame with any news goes, from a sentence's end."""

@@ -6,14 +6,17 @@ the run holds, a frame costs one comparison; otherwise `rfind` now and then look
 """
 
 import re
-from collections import deque
-from itertools import islice
 
 from dsh_guard.detect.loops.clauses import to_sentence_end
 from dsh_guard.detect.loops.context import Context
-from dsh_guard.detect.loops.verdict import Verdict
+from dsh_guard.detect.loops.frames import Frame
+from dsh_guard.detect.loops.verdict import Finding, Kind, Verdict
 from dsh_guard.detect.shape import shape_of, weight
-from dsh_guard.settings.schema import Dupguard
+from dsh_guard.language import Text
+from dsh_guard.settings.schema import Dupguard, Settings
+
+EXACT = Kind("exact", Text("The same text was repeated back to back.", "同一段文字被连续重复。"))
+FLOOD = Kind("flood", Text("The output became a flood of blanks or rules.", "输出变成了无休止的空白或分隔符。"))
 
 _SEARCH_EVERY = 3  # frames; a run is measured back to its start, so finding it late loses nothing
 _PROBE = 16
@@ -29,12 +32,50 @@ def shortest_run(settings: Dupguard) -> int:
     return max(settings.min_span, settings.threshold * settings.min_unit)
 
 
-def abandoned_loop(text: str) -> Verdict | None:
+def hung_up_on(context: Context) -> Finding | None:
     """Ollama hangs up without a word after 30 equal tokens. That is a loop, not an outage."""
-    run = _ABANDONED.search(text, max(0, len(text) - _ABANDONED_TAIL))
-    if not run or shape_of(run[0], verbatim=False) == "data":
+    tail = context.recent(_ABANDONED_TAIL)
+    run = _ABANDONED.search(tail)
+    if not run or shape_of(run[0], verbatim=False) == "data" or not any(map(str.isalnum, run[1])):
         return None
-    return Verdict("exact", len(text), run.end(1), run[0])
+    return Finding(EXACT, context.end - len(tail) + run.end(1), run[0])
+
+
+def abandoned_loop(text: str) -> Verdict | None:
+    """For the policy, until it calls `Scanner.abandoned`."""
+    context = Context(Settings(), "text", "", {})
+    context.take(text)
+    found = hung_up_on(context)
+    return Verdict("exact", len(text), found.keep, found.sample, False, "dupguard", EXACT.why) if found else None
+
+
+def is_exact_repeat(context: Context) -> bool:
+    """Whether the text is at present an exact repeat that this rule will judge."""
+    settings = context.settings.dupguard
+    text = _reduce(context.recent(4 * settings.max_unit), settings)
+    period = _period_of(text, _PROBE, settings.max_unit)
+    return period >= settings.min_unit and _matching_suffix(text, period) >= period
+
+
+def _reduce(raw: str, settings: Dupguard) -> str:
+    if settings.strip_whitespace:
+        raw = "".join(raw.split())
+    for char in settings.ignored_chars:
+        if char in raw:
+            raw = raw.replace(char, "")
+    return raw
+
+
+def _period_of(text: str, probe: int, longest: int) -> int:
+    """How far back the end of the text last occurred; 0 if it did not."""
+    period = 0
+    for size in (probe, _LONG_PROBE):
+        start = len(text) - size
+        found = text.rfind(text[-size:], max(0, start - longest), -1) if start > 0 else -1
+        if found < 0:
+            break
+        period = start - found
+    return period
 
 
 def _matching_suffix(text: str, period: int) -> int:
@@ -51,27 +92,26 @@ def _matching_suffix(text: str, period: int) -> int:
 
 
 class ExactRule:
-    def __init__(self, context: Context, settings: Dupguard, frame: int) -> None:
+    @staticmethod
+    def applies(context: Context) -> bool:
+        return context.finds_repeats
+
+    def __init__(self, context: Context) -> None:
+        settings, frame = context.settings.dupguard, context.frame
         self._context, self._settings, self._frame = context, settings, frame
         self._stride = frame if frame == 1 else _SEARCH_EVERY * frame
         self._probe = min(_PROBE, max(shortest_run(settings) // 2, 1))
         self._max_unit = min(settings.max_unit, settings.window // settings.threshold)
         self._flood_limit = _FLOOD * settings.patience / 100
-        self._frames: deque[str] = deque(maxlen=settings.window // self._frame + 2)
         self._text = ""  # the end of the stream, reduced; bounded by a few units
         self._period = self._run = 0
         self._due = 0.0  # the run's length at which it is next judged
         self._flood = 0
 
-    def is_following(self) -> bool:
-        """Whether the text is at present an exact repeat that this rule will judge."""
-        return self._period >= self._settings.min_unit and self._run >= 2 * self._period
-
-    def see(self, frame: str, end: int) -> Verdict | None:
-        self._frames.append(frame)
-        piece = self._reduce(frame)
+    def see(self, frame: Frame) -> Finding | None:
+        end, piece = frame.end, _reduce(frame.text, self._settings)
         if not piece or piece.isspace() or (self._context.channel == "tool-args" and self._is_escaped_blank(piece)):
-            self._flood += len(frame)
+            self._flood += len(frame.text)
             if self._flood >= self._flood_limit:
                 return self._flooded(end)
             if not piece:
@@ -88,25 +128,11 @@ class ExactRule:
             return None
         return self._judge(end) if self._run >= self._due else None
 
-    def _reduce(self, raw: str) -> str:
-        if self._settings.strip_whitespace:
-            raw = "".join(raw.split())
-        for char in self._settings.ignored_chars:
-            if char in raw:
-                raw = raw.replace(char, "")
-        return raw
-
     def _is_escaped_blank(self, piece: str) -> bool:
         return "\\" in piece and len(piece) > 1 and not piece.strip("\\nrt")
 
     def _find_run(self, text: str) -> bool:
-        self._period = 0
-        for size in (self._probe, _LONG_PROBE):
-            start = len(text) - size
-            found = text.rfind(text[-size:], max(0, start - self._max_unit), -1) if start > 0 else -1
-            if found < 0:
-                break
-            self._period = start - found
+        self._period = _period_of(text, self._probe, self._max_unit)
         if not self._period:
             return False
         self._run = self._period + _matching_suffix(text, self._period)
@@ -114,18 +140,14 @@ class ExactRule:
         self._due = max(self._settings.threshold * self._period, self._settings.min_span / 3)
         return True
 
-    def _recent(self, size: int) -> str:
-        frames = list(islice(reversed(self._frames), size // self._frame + 1))
-        return "".join(reversed(frames))
-
-    def _judge(self, end: int) -> Verdict | None:
+    def _judge(self, end: int) -> Finding | None:
         period, context = self._period, self._context
         if period < self._settings.min_unit:
             self._due = float("inf")
             return None
         sampled = min(self._run, max(_SAMPLE, 2 * period))
         length = self._raw_length(sampled)
-        raw = self._recent(length)[-length:]
+        raw = self._context.recent(length)[-length:]
         sample = context.readable(raw)
         shape = context.shape(sample)
         span = float(self._settings.min_span * _SPANS[shape])
@@ -141,25 +163,25 @@ class ExactRule:
         self._due = self._run * 2
         dropped = self._raw_length(self._run - max(period, int(asked)))
         if shape != "data":  # a run may begin anywhere in its unit, but what is kept should end where a sentence does
-            recent = self._recent(dropped + 2)
+            recent = self._context.recent(dropped + 2)
             dropped -= to_sentence_end(recent, len(recent) - dropped, round(period / reduced_share))
-        return Verdict("exact", end, end - dropped, sample, data=shape != "prose")
+        return Finding(EXACT, end - dropped, sample, data=shape != "prose")
 
     def _raw_length(self, reduced: int) -> int:
         """The longest suffix of the stream that reduces to that many characters, as far as the window reaches."""
         length = 0
-        for frame in reversed(self._frames):
-            size = len(self._reduce(frame))
+        for frame in reversed(self._context.frames):
+            size = len(_reduce(frame, self._settings))
             if size > reduced:
                 return length + max(
-                    n for n in range(len(frame)) if len(self._reduce(frame[len(frame) - n :])) <= reduced
+                    n for n in range(len(frame)) if len(_reduce(frame[len(frame) - n :], self._settings)) <= reduced
                 )
             length, reduced = length + len(frame), reduced - size
         return length
 
-    def _flooded(self, end: int) -> Verdict | None:
-        sample = self._recent(_SAMPLE)
+    def _flooded(self, end: int) -> Finding | None:
+        sample = self._context.recent(_SAMPLE)
         if self._flood < self._context.copies_asked(sample):
             return None
         keep, self._flood = end - self._flood, 0
-        return Verdict("flood", end, keep, sample)
+        return Finding(FLOOD, keep, sample)

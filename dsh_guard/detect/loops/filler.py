@@ -5,11 +5,16 @@ phrases follow one another, or when it is long and keeps drawing on the same few
 """
 
 import re
-from collections.abc import Iterable
 
 from dsh_guard.detect.loops.context import Context
-from dsh_guard.detect.loops.verdict import Verdict
+from dsh_guard.detect.loops.frames import Frame
+from dsh_guard.detect.loops.verdict import Finding, Kind
 from dsh_guard.detect.shape import weight
+from dsh_guard.language import Text
+
+FILLER = Kind(
+    "filler", Text("The thinking decayed into short filler phrases.", "思考退化成了简短的空话。"), "repeat_guard"
+)
 
 _DECORATION = " \t\r\n\u3000.!?;,:…*_~()-。！？；，、：（）"
 _FULL_STOPS = (".", "!", "。", "！", "…")
@@ -27,29 +32,40 @@ def _bare(phrase: str) -> str:
 
 
 class FillerRule:
-    def __init__(self, context: Context, phrases: Iterable[str], hits: int, *, inline: bool, unlisted: bool) -> None:
+    @staticmethod
+    def applies(context: Context) -> bool:
+        return context.finds_filler
+
+    def __init__(self, context: Context) -> None:
+        settings = context.settings.repeat_guard
         self._context = context
         # A listed phrase of several clauses is met one clause at a time.
-        self._listed = {_bare(part) for phrase in phrases for part in re.split(r"[.!?;,] |[。！？；，、]", phrase)} - {
-            ""
-        }
+        self._listed = {
+            _bare(part) for phrase in settings.phrases for part in re.split(r"[.!?;,] |[。！？；，、]", phrase)
+        } - {""}
         self._longest = max((_SHORT, *map(len, self._listed))) + 8
-        self._hits, self._inline, self._unlisted = hits, inline, unlisted
+        self._hits, self._inline, self._unlisted = settings.hits, settings.inline, settings.unlisted
         self._on_line = 0  # phrases on the current line
         self._line_is_filler = True
         self._pool: dict[str, None] = {}
         self._start = self._streak = self._sentences = self._listed_start = self._listed_streak = 0
 
-    def see(self, clause: str, start: int, end: int) -> Verdict | None:
+    def see(self, frame: Frame) -> Finding | None:
+        for clause in frame.clauses:
+            if finding := self._see(clause.raw, clause.start):
+                return finding
+        return None
+
+    def _see(self, clause: str, start: int) -> Finding | None:
         ends_line = clause.endswith("\n")
         if len(clause) > self._longest or self._context.in_fence:
             self._break()
         elif phrase := _bare(clause):
             self._count(phrase, clause, start)
-        verdict = self._judge(end, whole_line=ends_line and self._line_is_filler) if self._streak else None
+        finding = self._judge(whole_line=ends_line and self._line_is_filler) if self._streak else None
         if ends_line:
             self._on_line, self._line_is_filler = 0, True
-        return verdict
+        return finding
 
     def _break(self) -> None:
         self._line_is_filler = False
@@ -77,7 +93,7 @@ class FillerRule:
         self._sentences += listed or clause.rstrip().endswith(_FULL_STOPS)
         self._pool[phrase] = None
 
-    def _judge(self, end: int, *, whole_line: bool) -> Verdict | None:
+    def _judge(self, *, whole_line: bool) -> Finding | None:
         if self._listed_streak >= (self._hits if whole_line else max(self._hits, _PACKED_HITS)):
             keep = self._listed_start
         elif (
@@ -90,6 +106,6 @@ class FillerRule:
             return None
         if self._streak <= self._context.copies_asked(next(iter(self._pool))):
             return None
-        verdict = Verdict("filler", end, keep, "\n".join(self._pool))
+        finding = Finding(FILLER, keep, "\n".join(self._pool))
         self._break()
-        return verdict
+        return finding

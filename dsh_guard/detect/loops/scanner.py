@@ -1,18 +1,17 @@
-"""Runs the rules over one block of a stream.
+"""Runs the rules over one block of a stream, and puts what they find through the gates.
 
 The text is re-cut into frames at fixed offsets, and rules see nothing but whole frames. That is why no
-chunking can change a verdict. Within a frame the rules go in a fixed order, filler first.
+chunking can change a verdict.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 
-from dsh_guard.detect.loops import drift
 from dsh_guard.detect.loops.clauses import Splitter
 from dsh_guard.detect.loops.context import Context, squeeze
-from dsh_guard.detect.loops.cycle import CycleRule
-from dsh_guard.detect.loops.exact import ExactRule, shortest_run
-from dsh_guard.detect.loops.filler import FillerRule
-from dsh_guard.detect.loops.verdict import Channel, Verdict
+from dsh_guard.detect.loops.exact import hung_up_on, is_exact_repeat, shortest_run
+from dsh_guard.detect.loops.frames import Frame
+from dsh_guard.detect.loops.rules import RULES
+from dsh_guard.detect.loops.verdict import Channel, Finding, Verdict
 from dsh_guard.settings.schema import Dupguard, RepeatGuard, Settings
 
 _FRAME = 32
@@ -29,27 +28,16 @@ class Scanner:
         allowed: Iterable[str] = (),
         earlier_cuts: Mapping[str, int] | None = None,
     ) -> None:
-        filler, dup = settings.repeat_guard, settings.dupguard
-        finds_filler = filler.enabled and channel == "reasoning"
-        finds_repeats = dup.enabled and {"reasoning": dup.reasoning, "tool-args": dup.tool_arguments}.get(channel, True)
+        context = self._context = Context(settings, channel, prompt, earlier_cuts or {})
         # A hair trigger must look at every character.
-        fine = (finds_filler and filler.hits < _DEFAULT_HITS) or (finds_repeats and shortest_run(dup) < 4 * _FRAME)
-        self._frame = 1 if fine else _FRAME
-        context = self._context = Context(channel, prompt, earlier_cuts or {})
+        fine = (context.finds_filler and settings.repeat_guard.hits < _DEFAULT_HITS) or (
+            context.finds_repeats and shortest_run(settings.dupguard) < 4 * _FRAME
+        )
+        self._frame = context.frame = 1 if fine else _FRAME
         self._allowed = [squeeze(text) or text for text in (*settings.allow, *allowed)]
         self._splitter = Splitter(escaped=channel == "tool-args")
-        self._clause_rules: list[Callable[[str, int, int], Verdict | None]] = []
-        self._exact = ExactRule(context, dup, self._frame) if finds_repeats else None
-        self._drift: drift.DriftRule | None = None
-        if finds_filler:
-            rule = FillerRule(context, filler.phrases, filler.hits, inline=filler.inline, unlisted=filler.unlisted)
-            self._clause_rules.append(rule.see)
-        if finds_repeats and dup.near_repeats:
-            self._clause_rules.append(CycleRule(context, dup.patience / 100).see)
-            self._drift = drift.DriftRule(context, dup.patience / 100)
-        self._exact_outranks = dup.threshold > _DEFAULT_THRESHOLD
-        self._unframed = self._long_frame = ""
-        self._end = 0
+        self._rules = [rule(context).see for rule in RULES if rule.applies(context)]
+        self._unframed = ""
 
     def feed(self, text: str) -> Verdict | None:
         """Take the next piece of the block. After a verdict, the scanner is spent."""
@@ -61,29 +49,31 @@ class Scanner:
                 return verdict
         return None
 
-    def _see(self, frame: str) -> Verdict | None:
-        end = self._end = self._end + len(frame)
-        clauses = self._splitter.feed(frame, end)
-        for see in self._clause_rules if clauses else ():
-            for clause, start in clauses:
-                if (verdict := see(clause, start, end)) and self._stands(verdict):
-                    return verdict
-        for clause, _ in clauses:
-            if "```" in clause and clause.count("```") % 2:
-                self._context.in_fence = not self._context.in_fence
-        if self._exact and (verdict := self._exact.see(frame, end)) and self._stands(verdict):
-            return verdict
-        if self._drift:
-            self._long_frame += frame
-            if not end % drift.FRAME:
-                frame, self._long_frame = self._long_frame, ""
-                if (verdict := self._drift.see(frame, end)) and self._stands(verdict):
-                    return verdict
+    def abandoned(self) -> Verdict | None:
+        """The stream broke with no status and no reason. Did the server hang up on a loop?"""
+        context = self._context
+        context.take(self._unframed)
+        self._unframed = ""
+        finding = hung_up_on(context) if context.finds_repeats else None
+        return self._verdict(finding) if finding else None
+
+    def _see(self, text: str) -> Verdict | None:
+        context = self._context
+        context.take(text)
+        frame = Frame(text, context.end, self._splitter.feed(text, context.end))
+        for see in self._rules:
+            if (finding := see(frame)) and (verdict := self._verdict(finding)):
+                return verdict
+        for clause in frame.clauses:
+            if "```" in clause.raw and clause.raw.count("```") % 2:
+                context.in_fence = not context.in_fence
         return None
 
-    def _stands(self, verdict: Verdict) -> bool:
-        near = verdict.rule in ("cycle", "counter", "drift")
-        if near and self._exact_outranks and self._exact and self._exact.is_following():
-            return False
-        sample = squeeze(verdict.sample) or verdict.sample
-        return not any(text in sample for text in self._allowed)
+    def _verdict(self, finding: Finding) -> Verdict | None:
+        context, kind = self._context, finding.kind
+        if kind.near and context.settings.dupguard.threshold > _DEFAULT_THRESHOLD and is_exact_repeat(context):
+            return None
+        sample = squeeze(finding.sample) or finding.sample
+        if any(text in sample for text in self._allowed):
+            return None
+        return Verdict(kind.name, context.end, finding.keep, finding.sample, finding.data, kind.handler, kind.why)

@@ -1,4 +1,4 @@
-"""What a detector reports."""
+"""What a rule finds, and what the scanner reports once that has passed its gates."""
 
 from typing import Literal
 
@@ -7,31 +7,30 @@ from msgspec import Struct
 from dsh_guard.language import Text
 
 Channel = Literal["reasoning", "text", "tool-args"]
-RuleName = Literal["filler", "exact", "flood", "cycle", "counter", "drift"]
+LoopHandler = Literal["repeat_guard", "dupguard"]
 
-_EXPLANATIONS: dict[RuleName, Text] = {
-    "filler": Text("The thinking decayed into short filler phrases.", "思考退化成了简短的空话。"),
-    "exact": Text("The same text was repeated back to back.", "同一段文字被连续重复。"),
-    "flood": Text("The output became a flood of blanks or rules.", "输出变成了无休止的空白或分隔符。"),
-    "cycle": Text("The same sentences went round with nothing new.", "同样几句话反复出现，没有新内容。"),
-    "counter": Text("The same text was repeated with a running number.", "同一段文字只换编号不断重复。"),
-    "drift": Text(
-        "The text kept rewording itself and said next to nothing new.", "文字不断改写先前的内容，几乎没有新信息。"
-    ),
-}
+
+class Kind(Struct, frozen=True):
+    """A kind of loop. Each is declared beside the rule that finds it."""
+
+    name: str
+    why: Text
+    handler: LoopHandler = "dupguard"
+    near: bool = False  # it is found by likeness, so a raised `threshold` outranks it on exact repeats
+
+
+class Finding(Struct, frozen=True):
+    kind: Kind
+    keep: int
+    sample: str
+    data: bool = False
 
 
 class Verdict(Struct, frozen=True):
-    rule: RuleName
+    rule: str
     cut: int  # code points streamed when the rule fired
     keep: int  # code points that stay
     sample: str  # a stretch of what repeats
-    data: bool = False  # it may be a table, a grid or code that the model means
-
-    @property
-    def handler(self) -> Literal["repeat_guard", "dupguard"]:
-        return "repeat_guard" if self.rule == "filler" else "dupguard"
-
-    @property
-    def why(self) -> Text:
-        return _EXPLANATIONS[self.rule]
+    data: bool  # it may be a table, a grid or code that the model means
+    handler: LoopHandler
+    why: Text
