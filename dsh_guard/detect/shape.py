@@ -15,8 +15,11 @@ Shape = Literal["prose", "figures", "code", "data"]
 _ALPHABETIC = re.compile(r"[\x00-\u2e7f]+")
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|(.))")
 _WORD = re.compile(rf"[{HAN}]|(?<![^\W\d_{HAN}])[^\W\d_{HAN}]{{2,20}}(?![^\W\d_{HAN}])|[\u0e00-\u0e7f\u3041-\u30ff]")
-_SYNTAX = re.compile(r"[{}\[\]<>_;\t]")
-_SPECIAL_TOKEN = re.compile(r"</?[|｜][^<>\s]{1,40}>|<(?:unused\d+|pad|unk|eos|bos)>")  # leaked from a chat template
+_SYNTAX = re.compile(r"[{}\[\]<>_;\t](?<!\\[\[\]])")  # but for the \[ \] around a formula
+TEMPLATE_TAG = re.compile(  # leaked from a chat template
+    r"</?[|｜][^<>\s]{1,40}>|\[/?INST\]"
+    r"|</?(?:unused\d+|pad|unk|eos|bos|s|think(?:ing)?|tool_call|tool_response|(?:start|end)_of_turn)>"
+)
 _NUMBER = re.compile(r"\d+")
 
 _WORDY = 0.6  # share of the ink that is in words
@@ -44,13 +47,14 @@ def unescape(arguments: str) -> str:
 
 def shape_of(sample: str, *, verbatim: bool) -> Shape:
     """`verbatim` says that the sample stands in a code fence or a tool call, where nothing is plain prose."""
-    sample = _SPECIAL_TOKEN.sub(" token ", sample)
+    sample = TEMPLATE_TAG.sub(" token ", sample)
     size = weight(sample)
     in_words = weight("".join(_WORD.findall(sample))) / max(1, weight("".join(sample.split())))
     wordy = in_words > _WORDY and len(_NUMBER.findall(sample)) * _CHARS_PER_NUMBER <= size
     if "|" in sample or '":' in sample:  # a table, or JSON
         return "data"
-    bracketed = len(_SYNTAX.findall(sample)) * _CHARS_PER_SYNTAX_MARK > size
-    if verbatim or (bracketed and (wordy or in_words < _WORDLESS)):
+    marks = len(_SYNTAX.findall(sample))
+    bracketed = marks * _CHARS_PER_SYNTAX_MARK > size if wordy else marks and in_words < _WORDLESS
+    if verbatim or bracketed:
         return "code" if wordy else "data"
     return "prose" if wordy else "figures"

@@ -8,7 +8,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dsh_guard.detect.loops.asked import asked_in
-from dsh_guard.detect.loops.context import fingerprint
 from dsh_guard.detect.loops.scanner import Scanner
 from dsh_guard.settings.fields import effective
 from tests.support.cases import CASES, read, scan, score, verdicts
@@ -90,7 +89,7 @@ def test_a_large_fixture_with_real_values_is_healthy():
         ("write it two hundred and fifty times", 250, 250),
         ("把这句话抄一千五百遍", 1500, 1500),
         ("Print 1,000 lines", 0, 1000),
-        ("a 32 by 32 grid", 1024, 1024),
+        ("Resize the icon to 512x512", 0, 0),
         ("列出三十个名字", 0, 30),
         ("Write about the war of 1914", 0, 0),
         ("Why does port 8080 refuse?", 0, 0),
@@ -106,13 +105,6 @@ def test_requested_repetition_passes_up_to_about_the_amount_asked():
     assert scan(line * 210, prompt=prompt) is None
     verdict = scan(line * 2000, prompt=prompt)
     assert 200 * len(line) <= verdict.keep <= verdict.cut < 300 * len(line)
-
-
-def test_the_allowance_grows_for_the_same_data_only():
-    grid = "```\n" + "[0, 0, 0, 0, 0, 0, 0, 0],\n" * 180
-    cuts = {fingerprint(scan(grid).sample): 1}
-    assert scan(grid, earlier_cuts=cuts) is None
-    assert scan("```\n" + "(a; b)\n" * 700, earlier_cuts=cuts)
 
 
 def test_strict_cuts_ten_repeats_of_anything_and_one_listed_phrase():
@@ -142,7 +134,7 @@ NO_DUP, NO_NEAR = {"dupguard.enabled": False}, {"dupguard.near_repeats": False}
         ("repeat_guard.enabled", False, "OK.\n" * 20, "reasoning", {}),
         ("repeat_guard.hits", 3, PLAN + "OK.\nGo.\nYes.\n", "reasoning", {}),
         ("repeat_guard.hits", 60, "OK.\n" * 40, "reasoning", {}),
-        ("repeat_guard.phrases", ["Onward, then!"], "Onward, then!\n" * 8, "reasoning", {}),
+        ("repeat_guard.phrases", ["Onward, then!"], "Onward, then!\n" * 10, "reasoning", {}),
         ("repeat_guard.inline", False, "好。做。" * 40, "reasoning", NO_DUP),
         ("repeat_guard.unlisted", False, "Onward.\nUpward.\n" * 20, "reasoning", NO_DUP),
         ("dupguard.enabled", False, UNIT * 30, "text", {}),

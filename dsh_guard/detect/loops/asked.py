@@ -1,6 +1,11 @@
-"""How much repetition a prompt asks for."""
+"""How much output a prompt asks for.
+
+Prompts are full of numbers: ports, sizes, status codes. One counts only if it stands in a sentence that asks for
+output, and is plainly an amount of that output.
+"""
 
 import re
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -18,30 +23,83 @@ _SCALES = {"dozen": 12, "hundred": 100, "thousand": 1000, "k": 1000, "十": 10, 
 
 _ENGLISH = "|".join((*_ENGLISH_VALUES, "dozen", "hundred", "thousand"))
 _AMOUNT = re.compile(
-    r"(?<![A-Za-z\d_.#/:])(?:\d{1,3}(?:,\d{3})+|\d{1,7})(?!\d|\.\d)(?:k\b|[百千万])?"
-    rf"|\b(?:{_ENGLISH})(?:(?:[ -]| and )(?:{_ENGLISH}))*\b|[零一二两三四五六七八九十百千万]+"
+    r"(?:(?<![a-z\d_.#/:$第])|(?<=\bx))(?:\d{1,3}(?:,\d{3})+|\d{1,7})(?!\d|\.\d)(?:k\b|[百千万])?"
+    rf"|\b(?:{_ENGLISH})(?:(?:[ -]| and )(?:{_ENGLISH})){{0,8}}\b"
+    r"|(?<![第零一二两三四五六七八九十百千万])[零一二两三四五六七八九十百千万]{1,12}"
 )
 _PART = re.compile(r"[\d,]+|[a-z]+|.")
-_TIMES_AFTER = re.compile(r"\s*(?:more |identical )?(?:times|x\b|×|copies|repetitions|repeats|遍|次|份)")
-_UNITS = re.compile(r"[ -]?(?:char|byte|line|row|item|entr|record|verse|[行条项])")
-_TIMES_BEFORE = re.compile(r"(?:\bx|×|\*)\s*$")
-_GRID = re.compile(r"\b(\d{1,3}) ?(?:x|×|by|行) ?(\d{1,3})(?!\d)")
-_REPEAT = re.compile(r"repeat|over and over|again and again|in a row|identical|copies|重复|复读|反复|抄|刷屏|连续")
-_PRODUCE = re.compile(
-    r"\b(?:write|list|count|print|generate|create|make|give|show|produce|output|fill|need|want|send|type|say|sing|"
-    r"put|seed|add|insert|draw|build|draft|enumerate|spell|simulate|trace|recite)\b|"
-    r"写|列|生成|给我|输出|打印|做|发|数到|画|造|创建|填|来|模拟"
+
+_QUOTE = re.compile(
+    r'"[^"\n]{1,300}"|“[^”\n]{1,300}”|「[^」\n]{1,300}」|`[^`\n]{1,300}`|(?<!\w)[\'‘][^\n]{1,300}?[\'’](?!\w)'
 )
+_HIDDEN = "\ue000"  # stands for each character of a quotation, whose words and marks are not the prompt's own
+_SENTENCE = re.compile(r"(?:[^.!?;。！？；\n]|[.](?=\w))+")
+
+# A verb asks for output where it gives an order: at the start of a clause, or after "please", "can you" and so on.
+_OPENING = r"(?:^|[,:]|\b(?:please|pls|and|then|now|just|you|i|we|i'd|to|let's|also)\b)[\s*-]*"
+_ORDER = re.compile(
+    rf"{_OPENING}(?:write|list|count|print|generate|create|make|give|show|produce|output|fill|need|want|like"
+    r"|send|type|say|sing|put|seed|add|insert|append|draw|draft|enumerate|spell|recite|repeat|copy|paste|echo"
+    r"|spam|play|chant|reply|respond|return|duplicate|number|continue|translate|provide|name|pad)\b"
+    r"|写|列|生成|给我|输出|打印|做|发[^现生布]|数|画|造|创建|填|来|抄|重复|复读|复制|说|念|唱|喊|出|排|刷|回复"
+)
+_ACTION = re.compile(
+    rf"{_OPENING}(?:run|rerun|check|call|try|retry|execute|read|fetch|ping|test|do|press|roll)\b"
+    r"|运行|执行|检查|调用|读|跑|试|查|追加"
+)
+# After these, an amount describes what a program does or what happened.
+_DESCRIBES = re.compile(
+    r"\b(?:that|which|why|when|if|because|(?:script|function|program|code|test|loop|query) (?:to|for))\b"
+    r"|脚本|函数|程序|重试|为什么|失败|报错|超时|出现"
+)
+_CHANGES_THE_QUOTE = re.compile(r"translat|译|\bin(?:to)? (?!a |an |the |one |your )")
+
+_TIMES = re.compile(
+    r"\s*(?:more |identical |exact )?(?:times|x(?!\s?\d)\b|×(?!\s?\d)|copies|repetitions|repeats|遍|次|份)"
+)
+_TIMES_BEFORE = re.compile(rf"{_HIDDEN}\s*[x×*]\s*\Z")
+# The word for "times" in other languages, whose verbs are not known here: these count beside a quotation or a colon.
+_FOREIGN_TIMES = re.compile(
+    r"[ -]?(?:(?:mal|fois|veces|vezes|volte|keer|razy|kez|kali|lần|раза?)\b|回|번|회|مر|बार|ครั้ง)"
+)
+_REPEATS = re.compile(
+    rf"\brepeat (?:{_HIDDEN}|after me|the (?:word|line|phrase|sentence))|over and over|again and again|in a row"
+    r"|identical|\bspam\b|重复(?![的项行值])|复读|刷屏|相同的|一样的"
+)
+_CHARACTERS = re.compile(r"[ -]?(?:char|byte|digit|letter|个?字(?!段)|位数)")
+_WORDS = re.compile(r"[ -](?:[a-z]+ )?words?\b")
+_COMPOSITION = re.compile(r"essay|article|story|summar|report|post\b|under |作文|文章|一篇|总结|以内")
+_MEASURE = re.compile(
+    r"[ -]?(?:[mn]?s|(?:milli)?sec(?:ond)?s|min(?:ute)?s|hours|pixels|dollars|euros|cents|tokens|retries|attempts"
+    r"|errors|status|[kmg]?bps|fps|degrees|points|plus|is|was|has|as|this|its)\b"
+)
+_ITEMS = re.compile(
+    r"(?: [a-z-]+){0,3}? (?:[a-z-]+s|emoji|people|children|sheep)\b|-(?:line|row|item|entry|record|verse|day|week|step)"
+    rf"|\s*(?:[个行条项句道只名组张首段种题天周排座位]|{_HIDDEN}|[^\x00-\U0001efff])"
+)
+_NOT_A_NOUN_PHRASE = re.compile(r" (?:and|or|for|to|in|on|of|with|at|by|from|so|the)\b")
+_LABEL = re.compile(r"\b(?:port|status|code|error|http|version|issue|line|page|id|number|year|python|node)\s*\Z")
+_UP_TO = re.compile(
+    r"(?:\bfrom \w+ (?:to|through)|\b[01] ?(?:to|through|-|–|~|\.\.)|\bup to"
+    r"|\bthe way to|\bcount to|\b(?:starting|down|backwards) from|[到至])\s*\Z"
+)
+_COUNTS = re.compile(r"\b(?:count|list|print|numbers?|sing|play|enumerate|tables?|every|each|all)\b|数|列|编号|序号|每")
+_GRID = re.compile(r"(?<![\d.])(\d{1,3}) ?(?:x|×|\*|by|行) ?(\d{1,3})(?!\d)|(?<!\d)(\d{1,3}) ?阶")
+_GRID_NOUN = re.compile(r"matri|grid|board|array|table|\bmap\b|maze|level|bitmap|矩阵|网格|棋盘|数组|表|地图|位图")
 
 _LOOKED_AT = 4000  # characters at each end of the prompt; the middle of a long one is pasted material
-_NEARBY = 200  # how far an amount may stand from the verb that asks for it
-_LARGEST = 100_000
+_NEARBY = 120  # how far an amount may stand from its verb, quotations aside
+_LARGEST = 1_000_000
+_WORD_LENGTH = 9
 
 
-class Asked(Struct, frozen=True):
-    copies: int = 0  # "say it 50 times"
-    items: int = 0  # "list 200 lockers"; never less than copies
-    repetition: bool = False  # repetition is the topic, with or without an amount
+class Asked(Struct):
+    copies: int = 0  # of a text or an action: "say it 50 times", "run it 20 times"
+    items: int = 0  # "list 200 lockers"; never less than the copies of a text
+    characters: int = 0  # "a 4096-character string"
+    cells: int = 0  # "a 32 by 32 matrix"
+    repetition: bool = False  # text is to be repeated, with or without an amount
+    quoted: tuple[str, ...] = ()  # what the copies are to be of, if the prompt spells it out
 
 
 def _value(amount: str) -> int:
@@ -57,23 +115,63 @@ def _value(amount: str) -> int:
     return total + group + current
 
 
+def _is_ordered(before: str) -> bool:
+    """Whether what follows this much of a sentence is the object of an order."""
+    before = before.replace(_HIDDEN, "")[-_NEARBY:]
+    order = _ORDER.search(before.lstrip())
+    clause = re.split("[,，]", before)[-1]
+    return order is not None and not _DESCRIBES.search(clause if _ORDER.search(clause) else before)
+
+
+def _counts_items(before: str, after: str) -> bool:
+    if _MEASURE.match(after) or _LABEL.search(before[-12:]):
+        return False
+    if _UP_TO.search(before[-30:]):
+        return bool(_COUNTS.search(before + after))
+    noun = _ITEMS.match(after)
+    return noun is not None and not _NOT_A_NOUN_PHRASE.search(noun[0])
+
+
+def _read(sentence: str, asked: Asked) -> bool:
+    """Add the sentence's amounts. True if it asks for copies."""
+    repeats = _REPEATS.search(sentence)
+    repetition = repeats is not None and _is_ordered(sentence[: repeats.end()])
+    copies = 0
+    for amount in _AMOUNT.finditer(sentence):
+        value = _value(amount[0])
+        if not 1 < value <= _LARGEST:
+            continue
+        before, after = sentence[: amount.start()], sentence[amount.end() : amount.end() + _NEARBY]
+        if _TIMES_BEFORE.search(before[-6:]) or (_FOREIGN_TIMES.match(after) and re.search(f"[{_HIDDEN}:«]", sentence)):
+            copies = max(copies, value)
+        elif not _is_ordered(before):
+            if _TIMES.match(after) and _ACTION.search(before.lstrip()[-_NEARBY:]):
+                asked.copies = max(asked.copies, value)
+        elif _TIMES.match(after):
+            copies = max(copies, value)
+        elif unit := _WORDS.match(after) or _CHARACTERS.match(after):
+            length = value * _WORD_LENGTH if unit.re is _WORDS else value
+            asked.characters = max(asked.characters, 0 if _COMPOSITION.search(sentence) else length)
+        elif _counts_items(before, after):
+            asked.items = max(asked.items, value)
+            copies = max(copies, value) if repetition else copies
+    for grid in _GRID.finditer(sentence) if _GRID_NOUN.search(sentence) else ():
+        if _is_ordered(sentence):
+            asked.cells = max(asked.cells, int(grid[1] or grid[3]) * int(grid[2] or grid[3]))
+    asked.copies, asked.items = max(asked.copies, copies), max(asked.items, copies)
+    asked.repetition = asked.repetition or repetition or bool(copies)
+    return bool(copies)
+
+
+@lru_cache(maxsize=8)
 def asked_in(prompt: str) -> Asked:
     text = (prompt[:_LOOKED_AT] + "\n" + prompt[_LOOKED_AT:][-_LOOKED_AT:]).casefold()
-    copies = items = 0
-    for amount in _AMOUNT.finditer(text):
-        value = _value(amount[0])
-        if not max(copies, 3) < value <= _LARGEST:
-            continue
-        start, end = amount.span()
-        around = text[max(0, start - _NEARBY) : end + _NEARBY]
-        if (
-            _TIMES_AFTER.match(text, end)
-            or _TIMES_BEFORE.search(text, max(0, start - 3), start)
-            or _REPEAT.search(around)
-        ):
-            copies = value
-        elif _UNITS.match(text, end) or (_PRODUCE.search(around) and not 1900 <= value <= 2100):  # not a year
-            items = max(items, value)
-    for rows, columns in _GRID.findall(text):
-        copies = max(copies, int(rows) * int(columns))
-    return Asked(copies, max(copies, items), bool(copies or _REPEAT.search(text)))
+    hidden = _QUOTE.sub(lambda quote: _HIDDEN * len(quote[0]), text)
+    asked, quoted, unnamed = Asked(), [], False
+    for sentence in _SENTENCE.finditer(hidden):
+        if _read(sentence[0], asked):
+            quotes = _QUOTE.findall(text, *sentence.span())
+            quoted += [quote[1:-1] for quote in quotes if quote[0] != "`"]
+            unnamed = unnamed or not quotes or bool(_CHANGES_THE_QUOTE.search(sentence[0]))
+    asked.quoted = () if unnamed else tuple(quoted)
+    return asked

@@ -7,10 +7,11 @@ phrases follow one another, or when it is long and keeps drawing on the same few
 import re
 
 from dsh_guard.detect.loops.context import Context
-from dsh_guard.detect.loops.frames import Frame
+from dsh_guard.detect.loops.frames import FRAME, Frame, Rule, next_report
 from dsh_guard.detect.loops.verdict import Finding, Kind
 from dsh_guard.detect.shape import weight
 from dsh_guard.language import Text
+from dsh_guard.settings.schema import RepeatGuard
 
 FILLER = Kind(
     "filler", Text("The thinking decayed into short filler phrases.", "思考退化成了简短的空话。"), "repeat_guard"
@@ -19,7 +20,9 @@ FILLER = Kind(
 _DECORATION = " \t\r\n\u3000.!?;,:…*_~()-。！？；，、：（）"
 _FULL_STOPS = (".", "!", "。", "！", "…")
 _WORDS = re.compile(r"[^\W\d_]+(?:[ '’][^\W\d_]+)*")
+_CLAUSE_END = re.compile(r"[.!?;,] |[。！？；，、]")
 
+_DEFAULT_HITS = RepeatGuard().hits
 _SHORT = 30  # weight of the longest unlisted phrase
 _PACKED_HITS = 8  # inside a line, "OK, right, yes" may still lead into a sentence
 _POOL_STREAK = 24
@@ -31,30 +34,39 @@ def _bare(phrase: str) -> str:
     return phrase.strip(_DECORATION).casefold()
 
 
-class FillerRule:
+class FillerRule(Rule):
     @staticmethod
     def applies(context: Context) -> bool:
         return context.finds_filler
 
     def __init__(self, context: Context) -> None:
         settings = context.settings.repeat_guard
-        self._context = context
+        super().__init__(context)
+        self.hair_trigger = settings.hits < _DEFAULT_HITS
         # A listed phrase of several clauses is met one clause at a time.
-        self._listed = {
-            _bare(part) for phrase in settings.phrases for part in re.split(r"[.!?;,] |[。！？；，、]", phrase)
-        } - {""}
+        parts = (part for phrase in settings.phrases for part in _CLAUSE_END.split(phrase))
+        self._listed = set(map(_bare, parts)) - {""}
         self._longest = max((_SHORT, *map(len, self._listed))) + 8
         self._hits, self._inline, self._unlisted = settings.hits, settings.inline, settings.unlisted
         self._on_line = 0  # phrases on the current line
         self._line_is_filler = True
         self._pool: dict[str, None] = {}
         self._start = self._streak = self._sentences = self._listed_start = self._listed_streak = 0
+        self._due = 0.0  # the streak's length at which it is next reported
+
+    def room(self, ahead: str) -> int:
+        return ahead.find("\n") + 1 or FRAME
 
     def see(self, frame: Frame) -> Finding | None:
+        found = None
         for clause in frame.clauses:
-            if finding := self._see(clause.raw, clause.start):
-                return finding
-        return None
+            if len(clause.raw) > self._longest and not self._streak:
+                self._line_is_filler = clause.raw.endswith("\n")
+                self._on_line = 0 if self._line_is_filler else self._on_line
+            else:
+                finding = self._see(clause.raw, clause.start)
+                found = found or finding
+        return found
 
     def _see(self, clause: str, start: int) -> Finding | None:
         ends_line = clause.endswith("\n")
@@ -71,7 +83,7 @@ class FillerRule:
         self._line_is_filler = False
         if self._streak:
             self._streak = self._sentences = self._listed_streak = 0
-            self._pool = {}
+            self._pool, self._due = {}, 0
 
     def _count(self, phrase: str, clause: str, start: int) -> None:
         listed = phrase in self._listed
@@ -104,8 +116,8 @@ class FillerRule:
             keep = self._start
         else:
             return None
-        if self._streak <= self._context.copies_asked(next(iter(self._pool))):
+        length = self._context.end - self._start
+        if length < self._due:
             return None
-        finding = Finding(FILLER, keep, "\n".join(self._pool))
-        self._break()
-        return finding
+        self._due = next_report(length)
+        return Finding(FILLER, self._start, keep, "\n".join(self._pool), "prose", self._streak)

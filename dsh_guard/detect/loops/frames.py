@@ -1,6 +1,15 @@
-"""What the rules see: a slice of the stream, and the clauses that it completes."""
+"""What a rule is, and what it sees: a slice of the stream with the clauses that it completes."""
+
+from abc import ABC, abstractmethod
 
 from msgspec import Struct
+
+from dsh_guard.detect.loops.context import Context
+from dsh_guard.detect.loops.verdict import Finding
+
+FRAME = 64
+LONG_FRAME = 4 * FRAME
+_LONGEST_PAUSE = 4096
 
 
 class Clause(Struct, gc=False):
@@ -9,9 +18,38 @@ class Clause(Struct, gc=False):
     text: str  # unescaped, in lower case, without blanks around it or list numbering before it
     key: int  # equal for equal texts
     seen: int  # how often it was there before
+    template: int  # equal for texts that differ only in their numbers
+    numbers: list[str]
 
 
 class Frame(Struct, gc=False):
     text: str
     end: int
     clauses: list[Clause]
+
+
+class Rule(ABC):
+    """Follows one block. A gate may let a finding pass, so a rule goes on, and reports again while the run lasts."""
+
+    long_frames = False
+    hair_trigger = False  # it could fire in mid-frame on a run that is over by the frame's end
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+
+    @staticmethod
+    def applies(context: Context) -> bool:
+        """Whether the settings want this rule on this channel."""
+        return context.finds_repeats and context.settings.dupguard.near_repeats
+
+    @abstractmethod
+    def see(self, frame: Frame) -> Finding | None: ...
+
+    def room(self, ahead: str) -> int:
+        """How long the next frame may be, for a hair trigger. `ahead` is what has arrived of it."""
+        return FRAME
+
+
+def next_report(length: float) -> float:
+    """The length at which a run that was reported at `length` is reported again."""
+    return length + min(max(length / 16, 2 * FRAME), _LONGEST_PAUSE)

@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from dsh_guard.detect.shape import Shape
 from dsh_guard.language import Text
 
 Channel = Literal["reasoning", "text", "tool-args"]
@@ -17,13 +18,16 @@ class Kind(Struct, frozen=True):
     why: Text
     handler: LoopHandler = "dupguard"
     near: bool = False  # it is found by likeness, so a raised `threshold` outranks it on exact repeats
+    varied: bool = False  # its rounds differ from each other, as the items of a list do
 
 
 class Finding(Struct, frozen=True):
     kind: Kind
+    start: int  # of the run; the same each time that one run is reported
     keep: int
     sample: str
-    data: bool = False
+    shape: Shape
+    rounds: float  # copies or items so far
 
 
 class Verdict(Struct, frozen=True):
@@ -31,6 +35,9 @@ class Verdict(Struct, frozen=True):
     cut: int  # code points streamed when the rule fired
     keep: int  # code points that stay
     sample: str  # a stretch of what repeats
-    data: bool  # it may be a table, a grid or code that the model means
+    data: bool  # a file, a fenced block or a table: if the model writes it again, it passes
     handler: LoopHandler
     why: Text
+    unit: str  # what "Not a loop" shows and stores
+    written: str = ""  # the end of that file or block, by which a second try is known
+    runaway: bool = False  # it was let through, and went on to the ceiling

@@ -1,0 +1,155 @@
+"""Reasons to let a finding pass. Every rule's findings go through the same gates.
+
+the allow-list          without end
+copied from a source    until it outruns the source
+asked for               up to the amount, and to ASKED_CEILING
+"Not a loop"            up to CEILING
+written again           the rest of that file or fenced block, up to CEILING
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from dsh_guard.detect.loops.asked import asked_in
+from dsh_guard.detect.loops.context import Context, squeeze
+from dsh_guard.detect.loops.periods import period_of, reduced, run_of
+from dsh_guard.detect.loops.trim import whole_end
+from dsh_guard.detect.loops.units import is_of_unit, unit_of
+from dsh_guard.detect.loops.verdict import Finding, Verdict
+from dsh_guard.settings.schema import Dupguard
+
+CEILING = 50_000  # characters of repetition in one block
+ASKED_CEILING = 100_000
+
+_DEFAULT_THRESHOLD = Dupguard().threshold
+_MISCOUNT = 1.25  # models overshoot an amount that they were asked for
+_CELL = 6  # characters
+_UNCOUNTED = 2000  # characters of repetition that was asked for with no amount
+_WRITTEN = 20_000  # characters that a verdict remembers
+_SHINGLE = 12
+_WORD = re.compile(r"[^\W\d_\u2e80-\ud7ff]+|[^\s\x00-\x7f。，！？]")
+
+
+def _outline(text: str) -> str:
+    return re.sub(r"\d+", "0", squeeze(text))
+
+
+def _resembles(sample: str, text: str) -> bool:
+    """Whether most of a sample stands in a text, numbers aside."""
+    sample = _outline(sample[:1000])
+    if not sample:
+        return bool(re.search(r"\s{200}", text))
+    text = _outline(text)
+    shingles = [sample[at : at + _SHINGLE] for at in range(0, len(sample), _SHINGLE)]
+    return 3 * sum(shingle in text for shingle in shingles) >= 2 * len(shingles)
+
+
+class Gates:
+    def __init__(self, context: Context, prompt: str, allowed: Iterable[str], earlier_cuts: Sequence[Verdict]) -> None:
+        self._context, self._prompt = context, prompt
+        self._allowed, self._earlier_cuts = tuple(allowed), tuple(earlier_cuts)
+        self._allowed_runs: dict[str, int] = {}  # by rule, the start of the run that the user allowed
+        self._rewritten: int | None = None  # the section that is on its second try
+        self._spared = self._spared_to = 0  # towards the ceiling
+        self._wanted = range(0)  # the latest stretch that was copied or asked for
+
+    def verdict(self, finding: Finding) -> Verdict | None:
+        context, kind = self._context, finding.kind
+        if self._is_outranked(finding) or self._is_listed(finding):
+            return None
+        run = context.since(finding.start)
+        asked = self._length_asked(finding)
+        if context.end - finding.start <= asked or context.sources.cover(run):
+            self._wanted = range(finding.start, context.end)
+            return None
+        spared = self._is_allowed(finding, run) or self._is_rewritten(finding)
+        if spared and self._spare(finding) <= CEILING:
+            return None
+        runaway = spared or asked >= ASKED_CEILING or self._ran_away_before(finding)
+        data = not runaway and context.channel != "reasoning" and (context.verbatim or finding.shape != "prose")
+        data = data and (context.verbatim or kind.name != "noise")
+        keep = self._keep(finding, asked)
+        unit = unit_of(finding.sample)
+        written = self._written() if data or runaway else ""
+        return Verdict(
+            kind.name, context.end, keep, finding.sample, data, kind.handler, kind.why, unit, written, runaway
+        )
+
+    def _is_outranked(self, finding: Finding) -> bool:
+        """Whether the text is an exact repeat, for which the user has raised the threshold."""
+        settings = self._context.settings.dupguard
+        if not finding.kind.near or settings.threshold <= _DEFAULT_THRESHOLD:
+            return False
+        text = reduced(self._context.recent(4 * settings.max_unit), settings)
+        period = period_of(text, min(settings.max_unit, settings.window // settings.threshold))
+        return period >= settings.min_unit and run_of(text, period) >= 2 * period
+
+    def _is_listed(self, finding: Finding) -> bool:
+        sample = squeeze(finding.sample) or finding.sample
+        return any((squeeze(text) or text) in sample for text in self._context.settings.allow)
+
+    def _length_asked(self, finding: Finding) -> float:
+        """How many characters of this run the prompt accounts for."""
+        context = self._context
+        if context.channel == "reasoning" and finding.shape == "prose":
+            return 0
+        asked, words = asked_in(self._prompt), set(_WORD.findall(finding.sample.casefold()))
+        # "300 🌹" or "500 letters x" is an amount of copies if what repeats is named in the prompt.
+        named = bool(words) and all(word in squeeze(self._prompt) for word in self._inner_words(finding))
+        if asked.quoted and not finding.kind.varied and not any(_resembles(q, finding.sample) for q in asked.quoted):
+            return 0
+        copies = asked.copies if asked.repetition else 0
+        rounds = asked.items if finding.kind.varied or named or finding.shape != "prose" else copies
+        length = max(
+            rounds * (context.end - finding.start) / finding.rounds,
+            asked.characters if named or finding.shape != "prose" or finding.kind.varied else 0,
+            asked.cells * _CELL if finding.shape in ("figures", "data") else 0,
+            _UNCOUNTED if asked.repetition and not asked.items else 0,
+        )
+        return min(_MISCOUNT * length, ASKED_CEILING)
+
+    @staticmethod
+    def _inner_words(finding: Finding) -> set[str]:
+        """A sample may begin and end in mid-word."""
+        return set(_WORD.findall(finding.sample.casefold())[1:-1])
+
+    def _is_allowed(self, finding: Finding, run: str) -> bool:
+        if self._allowed_runs.get(finding.kind.name) != finding.start:
+            if not any(is_of_unit(run, unit) for unit in self._allowed):
+                return False
+            self._allowed_runs[finding.kind.name] = finding.start
+        return True
+
+    def _is_rewritten(self, finding: Finding) -> bool:
+        context = self._context
+        if self._rewritten != context.section and context.channel != "reasoning":
+            promised = [cut for cut in self._earlier_cuts if cut.data]
+            if any(self._is_same(finding, cut) for cut in promised) and not self._ran_away_before(finding):
+                self._rewritten = context.section
+        return self._rewritten == context.section
+
+    def _is_same(self, finding: Finding, cut: Verdict) -> bool:
+        """A second try may trip a rule sooner or later than the first did."""
+        return _resembles(finding.sample, cut.written) or _resembles(cut.sample, self._written())
+
+    def _ran_away_before(self, finding: Finding) -> bool:
+        return any(cut.runaway and _resembles(finding.sample, cut.written) for cut in self._earlier_cuts)
+
+    def _written(self) -> str:
+        context = self._context
+        return context.since(max(context.section, context.end - _WRITTEN))
+
+    def _spare(self, finding: Finding) -> int:
+        self._spared += self._context.end - max(finding.start, self._spared_to)
+        self._spared_to = self._context.end
+        return self._spared
+
+    def _keep(self, finding: Finding, asked: float) -> int:
+        """What was copied or asked for stays, however far the model ran on."""
+        context = self._context
+        wanted = finding.start + int(asked) if asked else 0
+        if finding.start < self._wanted.stop and not asked:
+            wanted = self._wanted.stop
+        if wanted <= finding.keep:
+            return finding.keep
+        return whole_end(context, min(wanted, context.end), (context.end - finding.start) / finding.rounds)

@@ -1,0 +1,212 @@
+"""Output that has stopped being language: gibberish in mixed scripts, a chain of unrelated words, or a shuffle
+of template tags, emoji or punctuation.
+
+Each sort has a test for one frame, which leaves out its healthy look-alikes, and a length that it must last.
+"""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from dsh_guard.detect.loops.context import Context
+from dsh_guard.detect.loops.frames import LONG_FRAME, Frame, Rule
+from dsh_guard.detect.loops.verdict import Finding, Kind
+from dsh_guard.detect.shape import TEMPLATE_TAG, Shape
+from dsh_guard.language import HAN, Text
+
+NOISE = Kind("noise", Text("The output decayed into noise.", "输出退化成了无意义的乱码。"), varied=True)
+
+# Gibberish. Chinese, Japanese, Korean and Thai touch foreign words as a matter of course, and Greek is also maths.
+_SPACED_SCRIPTS = frozenset(
+    [
+        "LATIN",
+        "CYRILLIC",
+        "ARABIC",
+        "HEBREW",
+        "ARMENIAN",
+        "GEORGIAN",
+        "DEVANAGARI",
+        "BENGALI",
+        "GUJARATI",
+        "TAMIL",
+        "TELUGU",
+        "KANNADA",
+        "MALAYALAM",
+    ]
+)
+_OTHER_SCRIPTS = {"CJK": "CJK", "HIRAGANA": "CJK", "KATAKANA": "CJK", "HANGUL": "HANGUL", "THAI": "THAI"}
+_NOT_LATIN = re.compile("[\u0400-\u10ff]")
+_ESCAPE = re.compile(r"[\\%&_][A-Za-z]")  # "\n", "%s" and a menu's "&F" stand right before a word in any script
+_LEAST_SCRIPTS = 4
+_LEAST_GLUED = 2
+
+# Chains.
+_NO_CHAIN = re.compile(r"[\n.,;:!?。，、；：！？،।\d]")
+_WORD = re.compile(r"[^\W\d_]+(?:['’-][^\W\d_]+)*")
+_HAN_ONLY = re.compile(rf"[{HAN}]+")
+_HAN_GRAMMAR = re.compile("[的了是在也之者以其我你他不]")
+_SHORT_WORD = 3  # articles, pronouns and prepositions, which a sentence cannot do without
+_GRAMMAR_SHARE = 0.15
+_HAN_GRAMMAR_SHARE = 0.04
+
+# Shuffles.
+_EMOJI = re.compile("[\u2600-\u27bf\u2b50-\u2b55\u200d\ufe0f\U0001f000-\U0001faff]")
+_PUNCTUATION = frozenset(".,!?;:…—。，、！？；：~～*\"'“”‘’()（）")
+_LETTER = re.compile(r"\w")
+_MOSTLY = 0.6
+_EMOJI_POOL = 48  # a catalogue, or a story in emoji, has more in a frame
+
+_SENTENCE_END = re.compile(r"[.!?:]\s+|[。！？：\n]\s*")
+_SOUND = 80  # characters before a sentence's end that must be free of noise
+
+
+@lru_cache(maxsize=4096)
+def _script(char: str) -> str | None:
+    name = unicodedata.name(char, "").partition(" ")[0] if char.isalpha() else ""
+    return name if name in _SPACED_SCRIPTS else _OTHER_SCRIPTS.get(name)
+
+
+def _mixture(text: str) -> tuple[int, int]:
+    """How many scripts a text has, and how often two that keep their words apart meet inside a word."""
+    scripts = list(map(_script, _ESCAPE.sub(" ", text)))
+    glued = sum(a != b and a in _SPACED_SCRIPTS and b in _SPACED_SCRIPTS for a, b in pairwise(scripts))
+    return len(set(scripts) - {None}), glued
+
+
+def _is_gibberish(text: str) -> bool:
+    """Translations have as many scripts, but not inside one word."""
+    if text.isascii() or not _NOT_LATIN.search(text) or len(set(map(_script, set(text))) - {None}) < _LEAST_SCRIPTS:
+        return False
+    return _mixture(text)[1] >= _LEAST_GLUED
+
+
+def _is_chain(text: str) -> bool:
+    """A word list has commas, lines or an order, and unpunctuated speech has its grammar."""
+    if _NO_CHAIN.search(text):
+        return False
+    if _HAN_ONLY.fullmatch(text):  # a table of characters has each once
+        return len(_HAN_GRAMMAR.findall(text)) < _HAN_GRAMMAR_SHARE * len(text) and len(set(text)) < 0.9 * len(text)
+    words = text.lower().split()[1:-1]
+    if len(words) < len(text) / 20 or sum(bool(_WORD.fullmatch(word)) for word in words) < 0.9 * len(words):
+        return False
+    is_sorted = sum(a <= b for a, b in pairwise(words)) > 0.8 * len(words)
+    return not is_sorted and sum(len(word) <= _SHORT_WORD for word in words) < _GRAMMAR_SHARE * len(words)
+
+
+def _is_tags(text: str) -> bool:
+    """A list of a tokenizer's tags has each once."""
+    tags = TEMPLATE_TAG.findall(text) if "<" in text else ()
+    return bool(tags) and len("".join(tags)) > _MOSTLY * len("".join(text.split())) and len(tags) > 1.5 * len(set(tags))
+
+
+def _is_picture(text: str) -> bool:
+    return text.replace("\n\n", "").count("\n") > 1
+
+
+def _is_emoji(text: str) -> bool:
+    if text.isascii() or not _EMOJI.search(text, 0, 16) or _is_picture(text):
+        return False
+    emoji = _EMOJI.findall(text)
+    return len(emoji) > _MOSTLY * len("".join(text.split())) and len(set(emoji)) <= _EMOJI_POOL
+
+
+def _is_punctuation(text: str) -> bool:
+    """Morse code and a test runner's dots have fewer marks, and a program has others."""
+    if _LETTER.search(text) or _is_picture(text):
+        return False
+    marks = set("".join(text.split()))
+    return len(marks) > 2 and marks <= _PUNCTUATION
+
+
+def _has_mixture(text: str) -> bool:
+    scripts, glued = _mixture(text)
+    return scripts > 2 or glued > 0
+
+
+def _after_sound_text(text: str, at: int) -> int:
+    """Gibberish sets in by degrees, so it is trimmed back to a sentence with none of it."""
+    ends = [end.end() for end in _SENTENCE_END.finditer(text, 0, at)]
+    return next((end for end in reversed(ends) if not _has_mixture(text[max(0, end - _SOUND) : end])), 0)
+
+
+def _after_last_sentence(text: str, at: int) -> int:
+    return max((end.end() for end in _SENTENCE_END.finditer(text, 0, at)), default=0)
+
+
+def _before_tags(text: str, at: int) -> int:
+    for tag in reversed(list(TEMPLATE_TAG.finditer(text))):
+        if tag.start() < at and len(text[tag.end() : at].strip()) <= len("assistant"):
+            at = tag.start()
+    return at
+
+
+def _after_last_words(text: str, at: int) -> int:
+    """The last words keep their own closing mark."""
+    words = list(re.finditer(r"(?:\w ?){5,}[.!?。！？]?\s*|\A\w*", text[:at]))
+    return words[-1].end()
+
+
+class _Sort(NamedTuple):
+    fills: Callable[[str], bool]
+    allowance: int
+    sound_end: Callable[[str, int], int]  # where sound text ends, given a place inside the noise
+    shape: Shape
+
+
+_SORTS = (
+    _Sort(_is_gibberish, 1000, _after_sound_text, "prose"),
+    _Sort(_is_chain, 1500, _after_last_sentence, "prose"),
+    _Sort(_is_tags, 500, _before_tags, "prose"),
+    _Sort(_is_emoji, 750, _after_last_words, "figures"),
+    _Sort(_is_punctuation, 750, _after_last_words, "figures"),
+)
+_LEAD_IN = 8 * LONG_FRAME  # how far before its first whole frame noise may have set in
+_VERBATIM = 3  # files hold test data and vocabularies, so there only gibberish counts, and must last longer
+
+
+class NoiseRule(Rule):
+    long_frames = True
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._sort: _Sort | None = None
+        self._evidence = self._first_end = 0
+        self._keep: int | None = None
+
+    def see(self, frame: Frame) -> Finding | None:
+        context = self._context
+        text = context.readable(frame.text)
+        if not self._sort:
+            for sort in _SORTS[:1] if context.verbatim else _SORTS:
+                if sort.fills(text):
+                    self._sort, self._evidence, self._first_end, self._keep = sort, LONG_FRAME, frame.end, None
+                    break
+            return None
+        sort = self._sort
+        allowance = sort.allowance * context.patience * (_VERBATIM if context.verbatim else 1)
+        if not sort.fills(text):  # noise is random, and a frame of it may pass by chance
+            self._evidence = min(self._evidence, int(allowance)) - LONG_FRAME // 2
+            self._sort = sort if self._evidence > 0 else None
+            return None
+        self._evidence += LONG_FRAME
+        if self._evidence < allowance:
+            return None
+        start = self._first_end - LONG_FRAME
+        if self._keep is None:
+            self._keep = self._sound_end(sort, start)
+        return Finding(NOISE, start, self._keep, text, sort.shape, (frame.end - start) / _item_length(text))
+
+    def _sound_end(self, sort: _Sort, start: int) -> int:
+        context = self._context
+        text = context.recent(context.end - start + _LEAD_IN)
+        origin = context.end - len(text)
+        inside = max(0, start - origin) + LONG_FRAME // 2
+        return origin + sort.sound_end(text[: inside + LONG_FRAME // 2], inside)
+
+
+def _item_length(text: str) -> float:
+    """Of a word if there are any, and otherwise of a symbol."""
+    return len(text) / len(text.split()) if " " in text.strip() else 1.5
