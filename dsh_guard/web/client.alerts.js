@@ -4,11 +4,10 @@ window.__ModuleLoader__.load({
   chunk: 'client.alerts.js',
   factory: (require) => ({
     /** @param {ClientContext} ctx @param {Kit} kit */
-    apply(ctx, { h, slot, useConversations, useKept, useSnapshot, useStored, useWords }) {
+    apply(ctx, { h, isNew, slot, useConversations, useKept, useSnapshot, useStored, useWords }) {
       const { useEffect, useState } = require('react')
       const TOAST_MS = 8000
       const START_UP_MS = 60_000 // a warning from start-up should still reach the first page that opens
-      const loaded = Date.now()
 
       /** @type {View<{ text: string, shown: boolean }>} */
       function Toast({ text, shown }) {
@@ -27,7 +26,7 @@ window.__ModuleLoader__.load({
         const { titleOf, isShown, open } = useConversations()
         const [wanted] = useStored('notify')
         useEffect(() => {
-          if (!alert || alert.at < loaded || !wanted || window.Notification?.permission !== 'granted') return
+          if (!alert || !isNew(alert) || !wanted || window.Notification?.permission !== 'granted') return
           const { id, text, conversation = '' } = alert
           if (document.hasFocus() && isShown(conversation)) return
           const title = titleOf(conversation)
@@ -51,8 +50,10 @@ window.__ModuleLoader__.load({
         const [own] = useKept('toast', /** @type {{ id: number, text: string } | null} */ (null))
         useNotification(alert)
         /** @param {News} news */
-        const isDue = ({ at, conversation }) =>
-          conversation ? at >= loaded && isShown(conversation) : at >= loaded - START_UP_MS
+        const isDue = (news) =>
+          news.conversation
+            ? isNew(news) && isShown(news.conversation)
+            : isNew(news) || Date.now() - news.at < START_UP_MS
         return h(
           'div',
           { className: 'dg dg-toasts' },

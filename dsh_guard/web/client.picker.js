@@ -2,9 +2,11 @@
 window.__ModuleLoader__.load({
   id: 'dsh-guard',
   chunk: 'client.picker.js',
-  factory: () => ({
+  factory: (require) => ({
     /** @param {Kit} kit */
     view({ h, useChange, useQuery, useWords, Button, Movers, Select }) {
+      const { Fragment, useState } = require('react')
+
       /** @param {Provider[]} providers @param {boolean} ofModels @returns {Map<string, string>} names by value */
       const offered = (providers, ofModels) =>
         new Map(
@@ -18,6 +20,8 @@ window.__ModuleLoader__.load({
         const { t, say } = useWords()
         const { change } = useChange(field.key)
         const { value: providers } = useQuery('providers', {})
+        // Added by a button, since an arrow key on a closed list already counts as a choice.
+        const [chosen, setChosen] = useState('')
         const ofModels = field.picked_from === 'models'
         const names = offered(providers ?? [], ofModels)
         /** @type {string[]} */
@@ -42,12 +46,20 @@ window.__ModuleLoader__.load({
             ),
           ),
         )
-        const options = [['', t('picker.add')], ...[...names].filter(([value]) => !list.includes(value))]
-        const onChange = (/** @type {string} */ value) => save([...list, value])
-        return row({
-          beside: h(Select, { id, label: say(field.label), value: '', options, onChange }),
-          below: items.length > 0 && h(ofModels ? 'ol' : 'ul', { className: 'dg-card dg-list' }, items),
-        })
+        const options = [['', t('picker.choose')], ...[...names].filter(([value]) => !list.includes(value))]
+        const add = async () => chosen && (await save([...list, chosen])) && setChosen('')
+        const below = h(
+          Fragment,
+          null,
+          items.length > 0 && h(ofModels ? 'ol' : 'ul', { className: 'dg-card dg-list' }, items),
+          h(
+            'div',
+            { className: 'dg-line dg-adder' },
+            h(Select, { id, label: say(field.label), value: chosen, options, onChange: setChosen }),
+            h(Button, { onClick: add, 'aria-disabled': !chosen }, t('picker.add')),
+          ),
+        )
+        return row({ below })
       }
     },
   }),

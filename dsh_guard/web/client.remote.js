@@ -19,6 +19,8 @@ window.__ModuleLoader__.load({
     const listeners = new Set()
     /** @type {Snapshot} */
     let snapshot = { status: { state: 'starting' }, waits: {}, revisions: { settings: 0, journal: 0 } }
+    /** @type {Snapshot | undefined} */
+    let first
     /** @type {any} */
     let api
 
@@ -34,12 +36,15 @@ window.__ModuleLoader__.load({
       for await (const item of feed) {
         item.accept()
         snapshot = item.value
+        first ??= snapshot
         for (const listener of listeners) listener()
       }
     }
 
     return {
       current: () => snapshot,
+      /** Whether it came after this page opened. The server's clock may not be the browser's. @param {News} news */
+      isNew: ({ id }) => id !== first?.toast?.id && id !== first?.alert?.id,
       /** @param {() => void} listener */
       subscribe(listener) {
         listeners.add(listener)

@@ -35,7 +35,7 @@ window.__ModuleLoader__.load({
 
       /** @typedef {{ rules: RetryRule[], providers?: Provider[], save(rules: RetryRule[]): Promise<boolean> }} Rules */
 
-      /** @type {View<Rules & { at: number, hiddenBy: number | null, onEdit(): void }>} */
+      /** @type {View<Rules & { at: number, hiddenBy: number | null, onEdit?(): void }>} */
       function Rule({ rules, providers, save, at, hiddenBy, onEdit }) {
         const { t } = useWords()
         const rule = rules[at]
@@ -54,7 +54,7 @@ window.__ModuleLoader__.load({
             below: warnings.map((text, key) => h('div', { key, role: 'status', className: 'dg-warning' }, text)),
           },
           h(Movers, { list: rules, at, name: pattern, onChange: save }),
-          h(Button, { onClick: onEdit }, t('edit')),
+          h(Button, { onClick: onEdit, disabled: !onEdit }, t('edit')),
           h(
             ConfirmButton,
             // The key withdraws the question if the rules change while it stands.
@@ -73,6 +73,7 @@ window.__ModuleLoader__.load({
       function OwnRules({ hiddenBy, ...shared }) {
         const { t } = useWords()
         const { rules, providers, save } = shared
+        // One at a time: a second editor would drop what was typed in the first.
         const [editing, setEditing] = useKept('rule', /** @type {{ of?: string, draft: RetryRule } | null} */ (null))
         const ids = identities(rules)
         const editedAt = ids.indexOf(editing?.of ?? '')
@@ -91,7 +92,7 @@ window.__ModuleLoader__.load({
           })
         // Without `enabled`, so that a switch keeps the focus when it is flipped.
         const rows = identities(rules.map(({ enabled, ...rest }) => rest)).map((key, at) => {
-          const onEdit = () => setEditing({ of: ids[at], draft: rules[at] })
+          const onEdit = editing ? undefined : () => setEditing({ of: ids[at], draft: rules[at] })
           const row = at === editedAt ? editor : h(Rule, { ...shared, at, hiddenBy: hiddenBy[at], onEdit })
           return h('li', { key }, row)
         })
@@ -99,7 +100,11 @@ window.__ModuleLoader__.load({
         return h(
           'div',
           null,
-          h(Row, { label: t('rules.own'), help: t('rules.ownHelp') }, h(Button, { onClick: add }, t('rules.add'))),
+          h(
+            Row,
+            { label: t('rules.own'), help: t('rules.ownHelp') },
+            h(Button, { onClick: add, disabled: Boolean(editing) }, t('rules.add')),
+          ),
           h('ol', { 'aria-label': t('rules.own') }, rows),
           editedAt < 0 && editor,
         )

@@ -62,7 +62,7 @@ window.__ModuleLoader__.load({
 
     /** @returns {Promise<State>} */
     async function load() {
-      const { call, subscribe, current } = await require.async('./client.remote.js')
+      const { call, subscribe, current, isNew } = await require.async('./client.remote.js')
       /** @type {State['useSnapshot']} */
       const useSnapshot = () => useSyncExternalStore(subscribe, current)
 
@@ -129,6 +129,7 @@ window.__ModuleLoader__.load({
 
       return {
         call,
+        isNew,
         kept,
         keep,
         useKept,

@@ -34,7 +34,7 @@ window.__ModuleLoader__.load({
 .dg fieldset > .dg-stack { margin-top: 16px }
 .dg-row { padding: 14px 0; border-bottom: .5px solid var(--dg-line) }
 .dg-row > .dg-line > div.dg-grow { padding-right: 8px }
-.dg-row > .dg-wide, .dg-row .dg-list { margin-top: 8px }
+.dg-row > .dg-wide, .dg-row .dg-list, .dg-adder { margin-top: 8px }
 .dg-help, .dg-error, .dg-warning { font: var(--dsw-font-xxs-12); color: var(--dg-dim); margin-top: 4px }
 .dg-error, .dg-warning { margin-top: 8px; padding: 8px 12px; border-radius: var(--dsw-radius-sm) }
 .dg-error { color: var(--dg-bad-text); background: color-mix(in srgb, var(--dg-bad) 10%, transparent) }
@@ -58,6 +58,8 @@ window.__ModuleLoader__.load({
 .dg-button:hover:enabled { background: var(--dsw-alias-interactive-bg-hover) }
 .dg-button:is(:disabled, [aria-disabled=true]) { opacity: .5; cursor: default }
 .dg-quiet { border-color: transparent; color: var(--dg-dim) }
+.dg-adder .dg-select { flex: 0 1 auto; min-width: 0 }
+.dg-adder { flex-wrap: nowrap }
 .dg-movers { display: flex }
 .dg-movers .dg-button { padding: 0 7px; font-size: 14px }
 .dg-link { padding: 0; border: 0; font: inherit; text-align: left; color: var(--dg-accent-text); background: none; cursor: pointer }
@@ -101,6 +103,7 @@ window.__ModuleLoader__.load({
 @container (width < 420px) {
   .dg-figures { grid-template-columns: repeat(2, minmax(0, 1fr)) }
   .dg-card { padding: 10px }
+  .dg-line > .dg-grow:not(:nth-last-child(2)) { flex-basis: 100% } /* several controls stay together, below */
   .dg-tabs { column-gap: 14px }
 }
 
@@ -124,7 +127,7 @@ window.__ModuleLoader__.load({
 .dg-mark > div { margin: 6px 0 10px 2px; padding-left: 12px; border-left: 1px solid var(--dg-line) }
 .dg-mark .dg-quote { max-height: 132px }
 .dg-mark[data-kind=gave-up] > summary { color: var(--dg-warn-text) }
-.dg-dock { width: 100%; max-width: var(--dsh-composer-card-max-width); margin: 0 auto 8px; padding: 8px 10px 8px 16px;
+.dg-dock { width: calc(100% - 32px); max-width: var(--dsh-composer-card-max-width); margin: 0 auto 8px; padding: 8px 10px 8px 16px;
   font: var(--dsw-font-xs-13); color: var(--dsw-alias-label-secondary); background: var(--dg-fill); border-radius: var(--dsw-radius-md) }
 .dg-dock b { color: var(--dg-text); font-variant-numeric: tabular-nums }
 .dg-toasts { position: fixed; z-index: 2000; top: 24px; inset-inline: 0; display: grid; gap: 8px; justify-items: center; pointer-events: none }

@@ -91,6 +91,7 @@ declare global {
   /** From client.state.js. */
   interface State {
     call(method: string, params?: object): Promise<Reply>
+    isNew(news: News): boolean
     kept(name: string): any
     keep(name: string, value: unknown): void
     useKept<Value>(name: string, initial: Value): [Value, (value: Value) => void]

@@ -53,6 +53,7 @@ def tour(tab, shoot):
     tabs.nth(1).click()
     shoot("settings")
     settings.locator("select:has([value='local/mock'])").select_option("local/mock")
+    settings.locator(".dg-adder").filter(has=page.locator("[value='local/mock']")).get_by_role("button").click()
     shoot("fallback", settings.locator("ol"))
     settings.locator("section").nth(1).locator("summary").click()
     settings.locator(".dg-number:visible").nth(3).fill("0")

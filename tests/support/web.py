@@ -146,6 +146,10 @@ class Tab:
     def row(self, text):
         return self.settings.locator(".dg-row", has_text=text)
 
+    def pick(self, label, value):
+        self.field(label).select_option(value)
+        self.row(label).get_by_role("button", name="Add").click()
+
     def confirm(self):
         self.settings.get_by_role("button", name="Confirm").click()
 

@@ -114,7 +114,7 @@ def test_fallback_models_and_providers_are_picked_from_those_of_dsh(tab):
     page = tab.open_settings("Settings")
     picked = tab.row("Fallback models").get_by_role("listitem")
     expect(picked).to_contain_text("does not list")
-    tab.field("Fallback models").select_option("local/mock")
+    tab.pick("Fallback models", "local/mock")
     page.get_by_role("button", name="Move up: local/mock").press("Enter")
     expect(picked).to_contain_text(["local/mock", "gone/model"])
     expect(page.get_by_role("button", name="Move up: local/mock")).to_be_focused()
@@ -126,7 +126,7 @@ def test_fallback_models_and_providers_are_picked_from_those_of_dsh(tab):
     tab.show("Settings")
     page.get_by_role("button", name="Remove: gone/model").click()
     page.get_by_role("region", name="Continuation").locator("summary").click()
-    tab.field("Providers that never get prefill").select_option(label="DeepSeek")
+    tab.pick("Providers that never get prefill", "deepseek-official")
     expected = {"retry": {"fallback": ["local/mock"]}, "auto_continue": {"prefill_off": ["deepseek-official"]}}
     eventually(lambda: tab.host.saved() == expected)
 
