@@ -20,12 +20,19 @@ _ANSWER = (
     "Back up the database, then stop the workers. Run the migration with --dry-run and read its report. "
     "If it is clean, run it for real, start the workers and watch the error rate for ten minutes."
 )
+_GUIDE = "UPGRADING.md"
 _STORIES: dict[str, list[Json]] = {
     "The model loops": [
         {"text": _ANSWER[:45] + "Make sure that everything is safe. " * 200, "rate": 400, "end": "length"},
         {"text": _ANSWER[45:]},
     ],
     "The model hits its output cap": [{"text": _ANSWER[:73], "end": "length"}, {"text": _ANSWER[45:]}],
+    "The model announces a step and stops": [
+        {"tool": "glob", "args": {"pattern": "*.md"}},
+        {"text": "I found the upgrade guide. Let me read it now:"},
+        {"tool": "read", "args": {"file_path": _GUIDE}},
+        {"text": _ANSWER},
+    ],
     "The provider rate-limits": [
         {"status": 429, "message": "Rate limit reached. Try again in 11s.", "headers": {"retry-after": 11}},
         {"text": _ANSWER},
@@ -42,7 +49,7 @@ class Result(NamedTuple):
     seconds: float
 
     def lines(self, width: int) -> list[str]:
-        more = f"… ({len(self.answer):,} characters)" * (len(self.answer) > _SHOWN)
+        more = f"… ({len(self.answer):,} characters)" if len(self.answer) > _SHOWN else ""
         figures = f"[{self.ending}; requests: {self.requests}, output tokens: {self.tokens:,}, {self.seconds:.1f} s]"
         return [*textwrap.wrap(self.answer[:_SHOWN] + more or "(no answer)", width), *textwrap.wrap(figures, width)]
 
@@ -50,13 +57,14 @@ class Result(NamedTuple):
 def _play(root: Path, model: ScriptedModel, *, guarded: bool) -> list[Result]:
     from dsh_guard.demo.host import guard_row, sdk_host
 
-    with sdk_host(root, model.url, [guard_row()] * guarded) as dsh, ThreadPoolExecutor() as pool:
+    with sdk_host(root, model.url, [guard_row()] if guarded else []) as dsh, ThreadPoolExecutor() as pool:
+        (root / "work" / _GUIDE).write_text(_ANSWER, "utf-8")
 
         def tell(story: str) -> Result:
             script, began = model.script(*_STORIES[story]), time.monotonic()
             done = dsh.run(f"How do I upgrade safely? {script.tag}")
             sys.stderr.write(f"  {story}, {'with' if guarded else 'without'} the guard: {done.finish_reason}\n")
-            tokens = sum(request.deltas for request in script.requests)
+            tokens = sum(request.output_tokens for request in script.requests)
             return Result(
                 done.final_response, str(done.finish_reason), len(script.requests), tokens, time.monotonic() - began
             )

@@ -4,7 +4,7 @@ A reply is one block, or several under "blocks": {"text": s}, {"reasoning": s} o
 raw string}. A list in place of a string gives the exact deltas. Further keys:
 
     chunk, rate, wait   characters a delta (4), deltas a second (unlimited), seconds before the headers
-    end                 stop or tool (the defaults), length, or any other finish reason;
+    end                 stop or tool (the defaults), length, refusal (with an "explanation"), or any finish reason;
                         eof, reset, stall (with keep-alives), or error (with the object in "error")
     status              an HTTP error, with "message" and "headers"
 """
@@ -16,12 +16,12 @@ import struct
 import threading
 import time
 import uuid
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
 
-from dsh_guard.demo.wires import Chat, Json, Messages, Wire
+from dsh_guard.demo.wires import Block, Chat, Json, Messages, Wire
 
 Reply = Json | Callable[["Request"], Json]
 
@@ -32,6 +32,7 @@ _KEEP_ALIVE_SECONDS = 0.5
 @dataclass
 class Request:
     body: Json
+    wire: type[Wire]
     time: float = field(default_factory=time.time)
     deltas: int = 0
     outcome: str = "open"  # then "done" or "client-closed"
@@ -39,6 +40,14 @@ class Request:
     @property
     def sent(self) -> str:
         return json.dumps(self.body["messages"], ensure_ascii=False)
+
+    @property
+    def input_tokens(self) -> int:
+        return 100
+
+    @property
+    def output_tokens(self) -> int:
+        return self.deltas
 
 
 @dataclass
@@ -49,12 +58,31 @@ class Script:
     tag: str = field(default_factory=lambda: f"(ticket t{uuid.uuid4().hex[:12]})")  # the prompt must contain it
     requests: list[Request] = field(default_factory=list)
 
+    def answer(self, request: Request) -> Json:
+        self.requests.append(request)
+        reply = self.replies[min(len(self.requests), len(self.replies)) - 1]
+        return reply(request) if callable(reply) else reply
 
-def _pieces(content: Any, size: int) -> Iterable[str]:
+
+def blocks_of(reply: Json) -> list[Json]:
+    return list(reply.get("blocks", [reply] if reply.keys() & {"text", "reasoning", "tool"} else []))
+
+
+def _deltas(content: Any, size: int) -> list[str]:
     if isinstance(content, list):
         return content
     text = content if isinstance(content, str) else json.dumps(content)
-    return (text[start : start + size] for start in range(0, len(text), size))
+    return [text[start : start + size] for start in range(0, len(text), size)]
+
+
+def spelled(block: Json, size: int) -> Block:
+    """A block of a script, in deltas of `size` characters."""
+    if "reasoning" in block:
+        return Block("reasoning", _deltas(block["reasoning"], size), "", block.get("id", "mock-sig"))
+    name = block.get("id") or uuid.uuid4().hex[:8]
+    if "tool" in block:
+        return Block("args", _deltas(block["args"], size), block["tool"], name)
+    return Block("text", _deltas(block["text"], size), "", name)
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -66,14 +94,14 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
     def do_POST(self) -> None:
-        request = Request(json.loads(self.rfile.read(int(self.headers["content-length"]))))
+        request = self.server.receive(self.path, json.loads(self.rfile.read(int(self.headers["content-length"]))))
         reply = self.server.reply_to(request)
         try:
             self._pause(reply.get("wait", 0))
             if "status" in reply:
                 self._refuse(reply)
             else:
-                self._stream(Chat() if self.path.endswith("/completions") else Messages(), reply, request)
+                self._stream(request.wire(request.input_tokens), reply, request)
             request.outcome = "done"
         except OSError:
             request.outcome, self.close_connection = "client-closed", True
@@ -104,20 +132,19 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))
 
     def _stream(self, wire: Wire, reply: Json, request: Request) -> None:
-        blocks = reply.get("blocks", [reply] if reply.keys() & {"text", "reasoning", "tool"} else [])
-        end = reply.get("end", "tool" if any("tool" in block for block in blocks) else "stop")
+        blocks = [spelled(block, reply.get("chunk", 4)) for block in blocks_of(reply)]
+        end: str = reply.get("end", "tool" if any(block.tool for block in blocks) else "stop")
         self._headers(200, {"content-type": "text/event-stream", "transfer-encoding": "chunked"})
         self._send(wire.begin())
         began, rate = time.time(), reply.get("rate")
         for index, block in enumerate(blocks):
-            kind = "args" if "tool" in block else "reasoning" if "reasoning" in block else "text"
-            self._send(wire.open(index, kind, block.get("tool", ""), f"call_{uuid.uuid4().hex[:8]}"))
-            for piece in _pieces(block[kind], reply.get("chunk", 4)):
+            self._send(wire.open(index, block))
+            for piece in block.deltas:
                 self._pause(began + request.deltas / rate - time.time() if rate else 0)
                 request.deltas += 1
-                self._send(wire.delta(index, kind, piece))
+                self._send(wire.delta(index, block, piece))
             if end not in _UNFINISHED or index < len(blocks) - 1:
-                self._send(wire.close(index, kind))
+                self._send(wire.close(index, block))
         if end == "reset":
             time.sleep(0.1)  # a reset discards what the client has not read yet
             self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
@@ -130,7 +157,7 @@ class _Handler(BaseHTTPRequestHandler):
         if end == "error":
             self._send(wire.error(reply["error"]))
         elif end != "eof":
-            self._send(wire.finish(end, request.deltas))
+            self._send(wire.finish(wire.endings.get(end, end), request.output_tokens, reply.get("explanation", "")))
         self.wfile.write(b"0\r\n\r\n")
 
 
@@ -158,12 +185,14 @@ class ScriptedModel(ThreadingHTTPServer):
         self._scripts.append(script := Script(replies))
         return script
 
+    def receive(self, path: str, body: Json) -> Request:
+        return Request(body, Chat if Chat.path in path else Messages)
+
+    def script_for(self, request: Request) -> Script | None:
+        """The newest script whose tag is in the conversation."""
+        sent = request.sent
+        return next((script for script in reversed(self._scripts) if script.tag in sent), None)
+
     def reply_to(self, request: Request) -> Json:
-        """The newest script whose tag is in the conversation answers. Titles are asked for without tools."""
-        sent = request.sent if request.body.get("tools") else ""
-        script = next((script for script in reversed(self._scripts) if script.tag in sent), None)
-        if not script:
-            return {"text": "Scripted session"}
-        script.requests.append(request)
-        reply = script.replies[min(len(script.requests), len(script.replies)) - 1]
-        return reply(request) if callable(reply) else reply
+        script = self.script_for(request) if request.body.get("tools") else None  # titles are asked for without tools
+        return script.answer(request) if script else {"text": "Scripted session"}

@@ -121,6 +121,12 @@ class Turn:
         return self.of_type("turn/end")[-1]["reason"]["error"]
 
     @property
+    def messages(self):
+        """The text of each message that the turn committed."""
+        contents = [data["message"]["content"] for data in self.of_type("assistant/message")]
+        return ["".join(block["text"] for block in content if block["type"] == "text") for content in contents]
+
+    @property
     def committed(self):
         return json.dumps(
             [data["message"]["content"] for data in self.of_type("assistant/message")], ensure_ascii=False
@@ -147,7 +153,8 @@ def sidecars(host):
     found = []
     for child in psutil.Process(host.pid).children(recursive=True):
         with suppress(psutil.Error):
-            found += [child] * (child.cmdline()[-1:] == ["sidecar"])
+            if child.cmdline()[-1:] == ["sidecar"]:
+                found.append(child)
     return found
 
 
