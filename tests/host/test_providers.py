@@ -1,6 +1,6 @@
 """Faults on every wire, against providers that reject an invalid history. One host plays all cases at once."""
 
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 
@@ -11,7 +11,7 @@ from tests.support.providers.cases import CASES
 
 OTHER_PLUGIN = {"insert": [{"id": "fallback", "name": (ROOT / "tests/support/providers/fallback.js").as_uri()}]}
 AT_ONCE = 24
-PATIENCE = 120  # seconds; only ends a failing case
+PATIENCE = 240  # seconds for all cases; only ends failing ones
 
 
 def converse(host, case, session):
@@ -31,7 +31,7 @@ def converse(host, case, session):
 
 @pytest.fixture(scope="module")
 def runs(request, tmp_path_factory):
-    """Starts the cases that were selected. Closing the host ends any that still wait."""
+    """Plays the cases that were selected. Closing the host ends any that still wait."""
     chosen = [item.callspec.params for item in request.session.items if getattr(item, "function", None) is test_fault]
     root, rows = tmp_path_factory.mktemp("providers"), [guard_row(), OTHER_PLUGIN]
     with ThreadPoolExecutor(AT_ONCE) as pool, strict_host(root, rows) as host:
@@ -39,8 +39,10 @@ def runs(request, tmp_path_factory):
         def run(case, route):
             converse(host, case, host.open(route, case.name))
 
-        yield {(each["case"].name, each["route"]): pool.submit(run, **each) for each in chosen}
+        started = {(each["case"].name, each["route"]): pool.submit(run, **each) for each in chosen}
+        wait(started.values(), PATIENCE)
         pool.shutdown(wait=False, cancel_futures=True)
+        yield started
 
 
 @pytest.mark.parametrize(
@@ -48,4 +50,4 @@ def runs(request, tmp_path_factory):
     [pytest.param(case, route, id=f"{case.name}-{route}") for case in CASES for route in case.routes],
 )
 def test_fault(runs, case, route):
-    runs[case.name, route].result(PATIENCE)
+    runs[case.name, route].result(timeout=0)
