@@ -78,6 +78,8 @@ OPENING = re.compile(
         r"<[|｜]tool[▁_](?:call|sep)",
         _token("python (?:tag|start)"),
         rf"<{_TAG}(?: [^<>\n]{{1,100}})?>(?=\s*+(?:[<{{\[]|[\w.-]++\s*+[<({{]|[\w.-]*+\s*+\Z))",
+        rf"<{_TAG}>(?=[^<>]{{1,500}}+</{_TAG}>\s*+\Z)",
+        r"\[(?<![^\n]\[)[a-z]++[_.][\w.]++\((?=\w++=[\"'\d\[{]|\)\])",  # Llama's list of Python calls
         r"<function(?:=| name=\")\w",
         r'<invoke name="',
         r"<\|channel\|>\w+ to=",

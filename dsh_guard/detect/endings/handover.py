@@ -10,18 +10,18 @@ _REQUEST = phrases(
     r"\b(?:shall|should|may) (?:I|we)\b[^.!\n]{0,200}\?",
     r"\b(?:please|kindly) (?:\w+ly )?(?:provide|confirm|share|specify|tell|send|choose|select|pick|clarify|approve"
     r"|reply|give|upload|paste|advise)\b",
-    r"请(?:你|您)?(?:先)?(?:问|提供|确认|告诉|告知|选择|回复|指示|批准|补充|发)|[你您][^。\n]{0,60}？",
+    r"请(?:你|您)?(?:先)?(?:问|提供|确认|告诉|告知|选择|回复|指示|批准|补充|发)|[你您][^。\n]{0,60}[？?]",
 )
 _TURN_TO_USER = phrases(
     r"\?(?![\w.=])|[？¿]",
-    r"\blet (?:me|us) know\b|\btell me\b|\bsay (?:the word|so)\b|\bfeel free\b|\bup to you\b|\bif (?:so|not|needed)\b",
+    r"\blet (?:me|us) know\b|\btell me\b|\bsay (?:the word|so)\b|\bfeel free\b|\bup to you\b",
     r"\b(?:once|when|whenever|after|if|unless|until|as soon as|before) you\b",
     r"\byour (?:approval|confirmation|go-ahead|permission|decision|answer|reply|input|call|choice|ok|review)\b",
     r"\b(?:once|if|when|pending|upon|awaiting|needs?|requires?) (?:approv|confirm)",
     r"\bneeds? (?:you\b|your\b|to know\b)|\bfrom you\b|\byou(?:'ll| will)? (?:need|have) to\b",
     r"\bplease (?!wait|hold|give me a|bear|stand|note|allow)",
     r"(?:如果|若|等|待|一旦|只要|需要)[你您]|如(?:果)?(?:有)?需|告诉我|随时|[你您]的?(?:确认|同意|批准|决定|回复|指示)",
-    r"(?:确认|同意|批准)后|(?:的话|没问题)，?我|要不要|是否(?:需要|继续|要)|[吗呢][。～]?\Z|请(?!稍|求|等)",
+    r"(?:确认|同意|批准)后|(?:的话|没问题)，?我|要不要|是否(?:需要|继续|要)|[吗呢][。～]?\Z|(?<![申邀])请(?!稍|求|等)",
 )
 _REFUSAL = phrases(
     r"\bI(?: can't| cannot| won't| will not|(?:'m| am) (?:unable|not able|not going|not allowed) to) "
@@ -46,7 +46,11 @@ _GIVING_UP = phrases(
 
 def hands_over(words: str) -> bool:
     near = words[-_NEAR:]
-    return bool(_REQUEST.search(words)) or any(kind.search(near) for kind in (_TURN_TO_USER, _REFUSAL, _WAIT))
+    return bool(_REQUEST.search(words) or _TURN_TO_USER.search(near) or _REFUSAL.search(near))
+
+
+def waits(words: str) -> bool:
+    return bool(_WAIT.search(words[-_NEAR:]))
 
 
 def explains_stopping(words: str) -> bool:

@@ -9,13 +9,14 @@ import re
 from dsh_guard.detect.endings.prose import QUOTE, phrases, sentences
 
 _WORK = (
-    "add adjust analy[sz]e apply attempt begin book build calculate call cancel change check clean clone commit "
-    "compare compile compute configure confirm continue convert copy correct create debug delete deploy dig do "
-    "download edit examine execute explore extract fetch figure filter find finish fix gather generate get grep "
-    "identify implement inspect install investigate invoke kill launch list load locate look make merge modify move "
-    "navigate open parse patch perform post proceed process pull push query read rebuild refactor remove rename "
-    "replace rerun resolve restart retrieve retry revert review rewrite run save scan search see send set start "
-    "submit switch take test trace try update upload use validate verify view work write"
+    "add address adjust amend analy[sz]e append apply attempt begin book build calculate call cancel change check "
+    "clean clone combine commit compare compile compute configure confirm continue convert copy correct count "
+    "create debug delete deploy dig do download draft edit examine execute explore extract fetch figure filter find "
+    "finish fix gather generate get grep handle identify implement import insert inspect install investigate invoke "
+    "kill launch list load locate look make merge migrate modify move navigate open parse patch perform post "
+    "prepare print proceed process pull push query read rebuild refactor remove rename replace reproduce rerun "
+    "resolve restart restore retrieve retry revert review rewrite run save scaffold scan search see send set sort "
+    "start submit switch tackle take test trace try update upload use validate verify view wire work write"
 )
 _WORK_VERB = rf"(?:re-?)?(?:{'|'.join(_WORK.split())})\b"
 _WORKING = rf"(?:re-?)?(?:{'|'.join(verb.removesuffix('e') for verb in _WORK.split())})[bgnpt]?ing\b"
@@ -26,19 +27,23 @@ _NOT_WORK = (
     r"|apologi[sz]e|recommend|suggest|thank|wish|hand|consider|have|need|defer|avoid|refrain|rest|sign)\b"
 )
 _WILL = r"I(?:'ll| will|(?:'m| am)(?: now)? (?:going|about) to)"
-_MUST = r"(?:I|we)(?:'ll| will)?(?: \w+)?? (?:need to|have to|must|should)"
+_MUST = (
+    r"(?:I|(?:now|next|first),? we)(?:'ll| will)?(?: now| still| also| first| just)? (?:need to|have to|must|should)"
+)
 _NOW = r"(?:now|next|first)"
 
+_LET_ME = r"(?:^|[^\w\s] ?|\b(?:now|next|first|so|and|but|then|ok|okay) )(?:let me|allow me to)"  # not "won't let me"
+
 _AT_ONCE = phrases(
-    rf"\b(?:let me|allow me to|{_NOW},? {_WILL}|{_WILL} {_NOW}) (?>{_ADVERBS})(?!{_NOT_WORK})\w",
-    rf"\b(?:{_NOW},? (?:let's|I can|I need to|I want to|time to)|let's {_NOW}) {_ADVERBS}{_WORK_VERB}",
-    r"让我(?:们)?(?!知道|总结|解释|说明|感到|觉得|想起|很|非常|一起|拭目|期待|共同|明白|意识|印象|的)"
+    rf"(?:{_LET_ME}|\b{_NOW},? {_WILL}|\b{_WILL} {_NOW}) (?>{_ADVERBS})(?!{_NOT_WORK})\w",
+    rf"\b(?:{_NOW},? (?:let's|I can(?! see| confirm)|I need to|I want to|time to)|let's {_NOW}) {_ADVERBS}{_WORK_VERB}",
+    r"(?:^|[，：\s]|现在|首先|接下来|下面|那么?|[先再请])让我(?:们)?(?!知道|总结|解释|说明|一起|共同)"
     r"[^。，]{0,12}?(?:看|查|试|检|读|写|改|修|运行|执行|创建|搜|找|分析|验证|确认|继续|开始|添加|更新|实现|获取|调用|安装|用)",
 )
 _WORK_ZH = (
     r"(?:查看|看看|看一|看下|检查|排查|查找|查询|查一|查下|搜索|读取|阅读|读一|打开|运行|执行|跑|测试|验证|核对|确认|创建|新建|编写|写"
     r"|修改|修复|修正|改|更新|添加|补充|补上|加上|删除|移除|替换|安装|下载|编译|构建|部署|提交|实现|分析|定位|调用|获取|尝试|试|处理|生成"
-    r"|重构|重启|启动|配置|调整|清理|继续|开始|列出|调试|发送)(?!了|过|完|好了|成功|失败|通过|正常|的|结果)"
+    r"|重构|重启|启动|配置|调整|清理|继续|开始|列出|调试|发送|核验|对比|整理|迁移|合并|补)(?!了|过|完|好了|成功|失败|通过|正常|的|结果)"
 )
 _MEANS_ZH = (
     r"(?:就|来|去|先|再|要|将|会|需要|还|直接|重新|马上|立即|现在|逐一|逐个|依次|进一步|仔细|快速|[帮为给][你您])"
@@ -46,23 +51,23 @@ _MEANS_ZH = (
 _OBJECT_ZH = r"(?:(?:把|对|用|使用|通过|在|从|给|为)[^。，]{1,30}?)?"
 _INTENDED = phrases(
     rf"\b(?:{_WILL}|let's|(?:my|the) next step is to) {_ADVERBS}{_WORK_VERB}",
+    rf"\b{_MUST} {_ADVERBS}{_WORK_VERB}(?!.*\byour\b)",
     rf"\bI(?:'m| am) {_ADVERBS}{_WORKING}.*(?:\bnow\W*|[:…]|\.\.\.)$|\bI(?:'m| am) now {_WORKING}",
     rf"\b(?:I|we) (?:can|could) {_ADVERBS}(?:use|call|try) (?:the )?(?:{QUOTE}|\w+) (?:function|tool)\b",
-    rf"我(?:们)?(?:这就|现在|接下来|马上|立即|来|去|先|再|将|会|要|需要|还需要|准备|得|正在){_MEANS_ZH}{{0,4}}{_OBJECT_ZH}{_WORK_ZH}",
+    rf"我(?:们)?(?:这就|现在|接下来|马上|立即|来|去|先|再|将|会(?=先|立即|马上)|要|需要|还需要|准备|得|正在){_MEANS_ZH}{{0,4}}{_OBJECT_ZH}{_WORK_ZH}",
     rf"(?:现在|接下来|下面|下一步|接着)，?我(?:们)?{_MEANS_ZH}{{0,4}}{_OBJECT_ZH}{_WORK_ZH}|我(?:继续|看看|看一下|试试|查一下)",
 )
-_NEEDED = phrases(rf"\b{_MUST} {_ADVERBS}{_WORK_VERB}(?!.*\byour\b)")
 _ABLE = phrases(rf"\b(?:I|we) can {_ADVERBS}{_WORK_VERB}")
 # With no subject these could be directions for the user, so they count only in the midst of work.
 _UNSPOKEN_SUBJECT = phrases(
     rf"^(?:{_NOW},? {_WORKING}|{_WORKING}.*(?:\b{_NOW}\W*|[:…]|\.\.\.)$)",
     rf"^(?:time to|proceeding (?:to|with)|moving on to|on to)\b|^{_NOW},? (?:{_WORK_VERB}|for |the ).*:$",
     rf"(?:^|，)(?:现在|接下来|下面|下一步|接着|先|马上|正在|这就)[，：]?{_MEANS_ZH}{{0,4}}{_OBJECT_ZH}{_WORK_ZH}",
-    r"(?:^|，)(?:继续|开始)(?!时|前|于|的)",
+    r"(?:^|，)(?:继续|开始)(?!时|前|于|的|日|保持|加油|使用|关注)",
 )
 _STATEMENT = phrases(
     r"^\S+ing\b(?:(?!\b(?:that|if|whether|what|why|how)\b).)*\b(?:is|are|was|were|\w+ed|shows|gives|works|takes|will)\b",
-    r"即可|就[能可会行]|可以|建议|[你您]|已经?|不再|正常|都能|均",
+    r"即可|就[能可会行]|可以|建议|[你您]|已|不再|不会|正常|都|均|是(?!否)|位于|只需|支持|生效|(?:了|通过|成功)[。！]?$",
 )
 _NOT_NOW = phrases(
     r"\b(?:tomorrow|tonight|later|next (?:time|week|month|year)|from now on|going forward|in (?:the )?future"
@@ -72,9 +77,13 @@ _NOT_NOW = phrases(
     r"明天|以后|今后|下次|后续|将来|稍后|之后再|下周|努力|如果|否则",
 )
 _DELIVERED = re.compile(r"(?:: |：)\S.*[\d=⟨]")  # "Let me add them up: 3 + 4 = 7."
+_THWARTED = phrases(r"\bbut\b.*(?:n't|\b(?:not|no|cannot|lack|denied)\b)|但.*(?:没|不|无法|拒绝)")
+_AGREES = phrases(r"\A(?:understood|noted|got it|will do|明白|收到|记住|了解)")
+_BEGINS = phrases(rf"\b(?:{_NOW}|start|begin|let me|right away)\b|现在|先|马上|这就|开始|让我|我来")
 _ASIDE = phrases(
     r"^(?:this|that|it) (?:will|should|may|might|way|could)\b|^(?:please )?(?:wait|hold|stand by|bear with|hang on)",
     r"^(?:just |give me )?(?:one|a) (?:moment|sec|minute)|^(?:then|after that|afterwards|once I have)\b",
+    r"^if (?:that|this|it) (?:fails|doesn't)|^also \w+ing\b",
     r"^请?稍[等候]|^这(?:可能|样|将)|^然后|^[^0-9a-z\u3400-\u9fff⟨]+$",
 )
 _STEP = re.compile(r"\s*+(?:[-*•]|\d{1,2}[.)、]|$)")
@@ -89,11 +98,13 @@ _SHOWS_COMMAND = phrases(r"\b(?:you|your|example|write|give|provide|use|like thi
 
 
 def intends(sentence: str, *, at_work: bool) -> bool:
-    if _NOT_NOW.search(sentence) or _DELIVERED.search(sentence):
+    if _NOT_NOW.search(sentence):
         return False
-    if _AT_ONCE.search(sentence) or _INTENDED.search(sentence) or _NEEDED.search(sentence):
-        return True
-    return at_work and bool(_UNSPOKEN_SUBJECT.search(sentence)) and not _STATEMENT.search(sentence)
+    if spoken := _AT_ONCE.search(sentence) or _INTENDED.search(sentence):
+        rest = sentence[spoken.start() :]
+        return not (_DELIVERED.search(rest) or _THWARTED.search(rest))
+    implied = _UNSPOKEN_SUBJECT.search(sentence) if at_work else None
+    return implied is not None and not _STATEMENT.search(sentence[implied.start() :])
 
 
 def leads_to_action(words: str) -> bool:
@@ -102,6 +113,8 @@ def leads_to_action(words: str) -> bool:
 
 
 def announces(words: str, *, at_work: bool) -> bool:
+    if not at_work and _AGREES.match(words) and not _BEGINS.search(words):
+        return False  # "Noted, I'll use tabs" accepts a rule
     above_steps = next((line for line in reversed(words.split("\n")) if not _STEP.match(line)), "")
     if _OWN_STEPS.search(above_steps.rstrip()[-300:]):
         return True
@@ -113,8 +126,8 @@ def announces(words: str, *, at_work: bool) -> bool:
     return False
 
 
-def at_once(words: str) -> bool:
-    return any(_AT_ONCE.search(sentence) for sentence in sentences(words)[-1:])
+def acts_at_once(sentence: str) -> bool:
+    return bool(_AT_ONCE.search(sentence))
 
 
 def prints_its_command(tail: str) -> bool:

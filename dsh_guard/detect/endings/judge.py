@@ -6,9 +6,9 @@ from dsh_guard.detect.endings import intent, request
 from dsh_guard.detect.endings.broken import stops_in_a_sentence, stops_in_code
 from dsh_guard.detect.endings.ending import Ending, Unfinished
 from dsh_guard.detect.endings.errors import is_provider_error
-from dsh_guard.detect.endings.handover import explains_stopping, hands_over
+from dsh_guard.detect.endings.handover import explains_stopping, hands_over, waits
 from dsh_guard.detect.endings.leaks import leak_in_text, leak_in_thinking
-from dsh_guard.detect.endings.prose import TAIL, own_words
+from dsh_guard.detect.endings.prose import TAIL, own_words, sentences
 from dsh_guard.language import Text
 
 _LEAK = Text("A tool call arrived as text.", "工具调用以文本形式出现。")
@@ -67,19 +67,21 @@ def _stops_early(answer: str, ending: Ending) -> Unfinished | None:
     words = own_words(answer)
     if hands_over(words) or (len(answer) < TAIL and answer.strip() in ending.prompt):
         return None
-    if ending.expects_call:
+    if ending.expects_call and not waits(words):
         return _CALL_LOST
     if request.asks_for(request.WORDING, ending.prompt) and not ending.calls_before:
         return None
     if stops_in_a_sentence(answer):
         return _IN_A_SENTENCE
     announces = intent.announces(words, at_work=ending.calls_before > 0) or intent.prints_its_command(answer[-TAIL:])
-    if words.endswith((":", "：")):  # no answer ends so, whatever was asked
+    last = "".join(sentences(words)[-1:])
+    if last.endswith((":", "：")) and not (ending.background_job and waits(last)):
+        # No answer ends so, whatever was asked.
         return _ANNOUNCED if announces or ending.calls_before else _IN_A_SENTENCE
     if request.asks_for(request.PLAN, ending.prompt) or request.asks_for(request.WORDING, ending.prompt):
         return None
-    if ending.background_job:  # what it will do next may be meant for when the job wakes it
-        return _ANNOUNCED if announces and intent.at_once(words) else None
+    if ending.background_job or waits(words):  # its next step may be meant for when the job wakes it
+        return _ANNOUNCED if announces and intent.acts_at_once(last) and not waits(last) else None
     if announces:
         return _ANNOUNCED
     return _TODOS if ending.open_todos and not explains_stopping(words) else None

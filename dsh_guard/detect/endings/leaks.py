@@ -5,22 +5,26 @@ model has just said that it would act. What the user asked to see, or what was c
 """
 
 import re
+from collections.abc import Sequence
 from itertools import islice
 
 from dsh_guard.detect.endings import request
 from dsh_guard.detect.endings.dialects import CLOSING, OPENING
-from dsh_guard.detect.endings.ending import Ending, Leak, LeakedCall
+from dsh_guard.detect.endings.ending import Ending, Leak
 from dsh_guard.detect.endings.handover import hands_over
 from dsh_guard.detect.endings.intent import leads_to_action
 from dsh_guard.detect.endings.markup import read_calls
-from dsh_guard.detect.endings.prose import TAIL, open_fence, own_words
+from dsh_guard.detect.endings.prose import TAIL, open_fence, own_words, phrases, sentences
 
 _REACH = 16_000  # a longer reply is searched whole only if markup shows this near its end
 _MOST_OPENINGS = 20  # a reply that shows more is about markup
 _LEAD_IN = 400
 _JSON_HEAD = 400
 
-_MID_SENTENCE = re.compile(r"""(?:[`"'“(（]|[^\W\d_] |^ {4,}|^\s*>.*)\Z""")
+_MID_SENTENCE = re.compile(r"""(?:[`"'“(（]|[^\W\d_] ?|^ {4,}|^\s*>.*)\Z""")
+_EXAMPLE = phrases(
+    r"\b(?:example|for instance|like (?:this|so)|looks? like|contains?|says)\b|例如|示例|比如|形如|格式|内容"
+)
 _WORD = re.compile(r"\w+")
 _ESCAPED_SPACE = re.compile(r"\\[nrt]")
 _BLOCK_HEADER = re.compile(r"(?:```\w*|^json)\s*\Z", re.MULTILINE)
@@ -34,6 +38,22 @@ _ENVELOPE = re.compile(r'\{\s*"(?:tool_calls?|function_call|tool_uses?|tool|tool
 _TODO_LIST = re.compile(r'\{\s*"todos"\s*:\s*\[\s*\{\s*"content"')
 _TOOL_KEY = re.compile(r'"(?:command|cmd|file_path|path|old_string|pattern|query|prompt)"\s*:')
 _WRITTEN_CALL = re.compile(r"\[?(?:functions\.)?([\w.]+)\((?:\w+ ?=|\{).*\)\]?|<(\w+)>\s*<\w+>.*</\2>", re.DOTALL)
+
+
+class _Originals:
+    """The texts that a call may have been copied from."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        self._texts = [_ESCAPED_SPACE.sub(" ", text).replace('\\"', '"') for text in texts]
+        self._vocabularies = [set(_WORD.findall(text)) for text in self._texts if OPENING.search(text)]
+
+    def hold(self, call: str) -> bool:
+        call = _ESCAPED_SPACE.sub(" ", call).replace('\\"', '"')
+        if OPENING.match(call):  # by its words, since a tool may have numbered the lines
+            words = set(_WORD.findall(call))
+            return any(words <= vocabulary for vocabulary in self._vocabularies)
+        ink = "".join(call.split()).rstrip("`")
+        return any(ink in "".join(text.split()) for text in self._texts)
 
 
 def leak_in_text(ending: Ending, answer_start: int) -> Leak | None:
@@ -60,19 +80,17 @@ def leak_in_thinking(ending: Ending) -> Leak | None:
 
 def _leak(ending: Ending, found: Leak) -> Leak | None:
     text = ending.text if found.channel == "text" else ending.thinking
-    markup = text[found.start :]
-    if request.asks_for(request.MARKUP, ending.prompt) or _is_copied(markup, ending):
+    if request.asks_for(request.MARKUP, ending.prompt) or _is_example(text, found.start):
         return None
-    if not CLOSING.search(text[-100:].rstrip()) and hands_over(own_words(_words_after(markup))):
+    rest = text[found.start :].rstrip()
+    after = "" if CLOSING.search(rest[-100:]) else _words_after(rest)
+    originals = _Originals((ending.prompt, *ending.sources))
+    if hands_over(own_words(after)) or originals.hold(rest.removesuffix(after) or rest):
         return None
-    return Leak(found.channel, found.start, [] if _is_fenced(text, found.start) else _runnable(markup, ending))
-
-
-def _runnable(markup: str, ending: Ending) -> list[LeakedCall]:
-    calls = read_calls(markup)
-    if all(call.name in ending.tools and not _is_copied(own, ending) for call, own in calls):
-        return [call for call, _ in calls]
-    return []
+    calls = [] if _is_fenced(text, found.start) else read_calls(rest)
+    if all(call.name in ending.tools and not originals.hold(markup) for call, markup in calls):
+        return Leak(found.channel, found.start, [call for call, _ in calls])
+    return found
 
 
 def _markup_start(text: str, begin: int) -> int | None:
@@ -106,8 +124,21 @@ def _is_mentioned(text: str, start: int, *, closed: bool) -> bool:
 
 
 def _is_introduced(text: str, begin: int, start: int) -> bool:
-    before = _BLOCK_HEADER.sub("", text[max(begin, start - _LEAD_IN) : start].rstrip())
-    return not before.strip() or leads_to_action(own_words(before))
+    """It opens the reply, or follows the model's word that it will act; and it is not part of a longer program."""
+    code_start = open_fence(text[:start])
+    if code_start is not None and text[code_start:start].strip():
+        return False
+    before = _lead_in(text, begin, start)
+    return not before or leads_to_action(before)
+
+
+def _is_example(text: str, start: int) -> bool:
+    last = "".join(sentences(_lead_in(text, 0, start))[-1:])
+    return bool(_EXAMPLE.search(last)) and not leads_to_action(last)
+
+
+def _lead_in(text: str, begin: int, start: int) -> str:
+    return own_words(_BLOCK_HEADER.sub("", text[max(begin, start - _LEAD_IN) : start].rstrip()))
 
 
 def _json_start(ending: Ending, text: str, begin: int) -> int | None:
@@ -139,14 +170,4 @@ def _written_call_start(ending: Ending) -> int | None:
 
 def _words_after(markup: str) -> str:
     """What follows the last bracket that closes a line."""
-    return re.split(r"[>}\]][ \t`]*+(?:\n|\Z)", markup[-TAIL:])[-1].strip("`\n ")
-
-
-def _is_copied(markup: str, ending: Ending) -> bool:
-    """Compares words, since a tool may have numbered the lines or escaped the text that the model then copied."""
-    words = set(_WORD.findall(_ESCAPED_SPACE.sub(" ", markup)))
-    kind = OPENING if OPENING.match(markup) else _JSON_START
-    return any(
-        kind.search(source) and words <= set(_WORD.findall(source))
-        for source in (_ESCAPED_SPACE.sub(" ", raw).replace('\\"', '"') for raw in (ending.prompt, *ending.sources))
-    )
+    return re.split(r"[>}\]][ \t`]*+(?:\n|\Z)", markup[-TAIL:])[-1].lstrip("`\n ")

@@ -17,9 +17,10 @@ _DELIBERATION = phrases(
     r"\b(?:I'll|I will) (?:answer|reply|respond|say|tell|give|provide|explain|summari[sz]e)\b",
     r"用户(?:想|要|问|希望|让|说|的问题|需要)|我(?:应该|需要|得)|^(?:嗯|等等)|让我|我来(?:回答|总结)",
 )
-_LONGEST_SIGN_OFF = 400
+_LONGEST_REPEAT = 20_000  # beyond this only an exact copy is known for one
 _SIGN_OFF = phrases(
-    r"\b(?:nothing|no (?:further|more|other|additional|remaining))\b",
+    r"\bnothing (?:more|else|further|left|remains|to (?:add|do))|\banything (?:more |else )?to add\b",
+    r"\bno (?:further|more|other|additional|remaining) (?:action|step|work|change|call|tool|task)",
     r"\b(?:is|are|was|been|I'm|I am|all|already) (?:\w+ )?(?:done|completed?|finished|given|answered|provided)\b",
     r"^(?:done|finished|completed?|all set)$|\b(?:task|work) (?:complete|done|finished)",
     r"\b(?:that's|that is|that was) (?:all|it|everything)\b|\b(?:answer|reply|response) (?:above )?(?:stands|is final)",
@@ -28,11 +29,14 @@ _SIGN_OFF = phrases(
     r"已经?(?:全部|都)?(?:完成|结束|给出|回答|做完)|^(?:全部|任务)?完成了?$|完毕|就这些|以上就是|如上|是完整的",
 )
 _COURTESY = phrases(
-    r"^(?:ok(?:ay)?|yes|no|right|understood|sure|thanks|thank you|sorry)$|\blet me know\b|\bfeel free\b|^if you\b",
-    r"^(?:好的?|是的|明白|收到|谢谢)$|^如[有果需]|随时|告诉我",
+    r"^(?:ok(?:ay)?|yes|no|right|understood|sure|thanks|thank you|sorry)$|\blet me know\b|\bfeel free\b",
+    r"^if you(?: need| have| want|'d like)",
+    r"^(?:好的?|是的|明白|收到|谢谢)$|^如果?[你您]?还?[有需]|随时|告诉我",
 )
 _CLAUSE_BREAK = re.compile(r"[.,;:!?]+(?:\s|\Z)|[\n。，；：！？—]")
-_NEWS = phrases(r"\b(?:but|however|except|not|failed|fails|because)\b|n't\b|[`/\d]|但|不过|除了|失败|未|因为")
+_NEWS = phrases(
+    r"\b(?:but|however|except|not|failed|fails|because)\b|n't\b(?! have anything)|[`/\d]|但|不过|除了|失败|未|因为"
+)
 _LONGEST_CLAUSE = 70
 _NOT_WORD = re.compile(r"\W+")
 
@@ -58,9 +62,9 @@ def adds_nothing(reply: str, earlier: str) -> bool:
     """Every clause only signs off or repeats the earlier answer. In doubt it is new, so that nothing is lost."""
     if not reply.strip() or reply.strip() == earlier.strip():
         return True
-    if len(reply) > len(earlier[-TAIL:]) + _LONGEST_SIGN_OFF:
+    if len(reply) > _LONGEST_REPEAT:
         return False
-    said = set(_clauses(earlier[:TAIL] + "\n" + earlier[-TAIL:]))
+    said = set(_clauses(earlier[-_LONGEST_REPEAT:]))
     return all(clause in said or _signs_off(clause) for clause in _clauses(reply))
 
 
