@@ -113,6 +113,14 @@ def test_anything_doubtful_is_a_leak_with_nothing_to_run(text):
     assert calls(text) == []
 
 
+def test_markup_pieced_together_from_search_hits_is_not_run():
+    assert calls(QWEN, sources=["\n".join(f"docs/wire.md: {line}" for line in QWEN.split("\n"))]) == []
+
+
+def test_a_call_may_take_its_arguments_from_what_it_read():
+    assert calls(QWEN, prompt="Please read a.txt", sources=["a.txt", QWEN.replace("a.txt", "b.md")]) == READ
+
+
 def test_no_call_is_made_when_the_tools_are_unknown():
     assert calls(QWEN, tools=()) == []
 

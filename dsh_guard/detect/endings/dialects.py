@@ -81,7 +81,7 @@ OPENING = re.compile(
         rf"<{_TAG}>(?=[^<>]{{1,500}}+</{_TAG}>\s*+\Z)",
         r"\[(?<![^\n]\[)[a-z]++[_.][\w.]++\((?=\w++=[\"'\d\[{]|\)\])",  # Llama's list of Python calls
         r"<function(?:=| name=\")\w",
-        r'<invoke name="',
+        r'<invoke name="|<arg_key>',
         r"<\|channel\|>\w+ to=",
         r"\[TOOL_(?:CALLS?|REQUEST)\]",
         r"\[(?:Tool [Cc]all|Calling tool|Called tool|调用工具)[:：]",

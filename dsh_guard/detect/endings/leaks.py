@@ -5,7 +5,6 @@ model has just said that it would act. What the user asked to see, or what was c
 """
 
 import re
-from collections.abc import Sequence
 from itertools import islice
 
 from dsh_guard.detect.endings import request
@@ -14,6 +13,7 @@ from dsh_guard.detect.endings.ending import Ending, Leak
 from dsh_guard.detect.endings.handover import hands_over
 from dsh_guard.detect.endings.intent import leads_to_action
 from dsh_guard.detect.endings.markup import read_calls
+from dsh_guard.detect.endings.originals import Originals
 from dsh_guard.detect.endings.prose import TAIL, open_fence, own_words, phrases, sentences
 
 _REACH = 16_000  # a longer reply is searched whole only if markup shows this near its end
@@ -21,12 +21,10 @@ _MOST_OPENINGS = 20  # a reply that shows more is about markup
 _LEAD_IN = 400
 _JSON_HEAD = 400
 
-_MID_SENTENCE = re.compile(r"""(?:[`"'“(（]|[^\W\d_] ?|^ {4,}|^\s*>.*)\Z""")
+_MID_SENTENCE = re.compile(r"""(?:[`"'“(（]|[^\W\d_] ?|^ {4,}.*|^\s*>.*)\Z""")
 _EXAMPLE = phrases(
     r"\b(?:example|for instance|like (?:this|so)|looks? like|contains?|says)\b|例如|示例|比如|形如|格式|内容"
 )
-_WORD = re.compile(r"\w+")
-_ESCAPED_SPACE = re.compile(r"\\[nrt]")
 _BLOCK_HEADER = re.compile(r"(?:```\w*|^json)\s*\Z", re.MULTILINE)
 
 _JSON_START = re.compile(r'(?:^|(?<=[:：.。] )|(?<=[：。]))(?:\[\s{0,20})?\{\s*+"', re.MULTILINE)
@@ -38,22 +36,6 @@ _ENVELOPE = re.compile(r'\{\s*"(?:tool_calls?|function_call|tool_uses?|tool|tool
 _TODO_LIST = re.compile(r'\{\s*"todos"\s*:\s*\[\s*\{\s*"content"')
 _TOOL_KEY = re.compile(r'"(?:command|cmd|file_path|path|old_string|pattern|query|prompt)"\s*:')
 _WRITTEN_CALL = re.compile(r"\[?(?:functions\.)?([\w.]+)\((?:\w+ ?=|\{).*\)\]?|<(\w+)>\s*<\w+>.*</\2>", re.DOTALL)
-
-
-class _Originals:
-    """The texts that a call may have been copied from."""
-
-    def __init__(self, texts: Sequence[str]) -> None:
-        self._texts = [_ESCAPED_SPACE.sub(" ", text).replace('\\"', '"') for text in texts]
-        self._vocabularies = [set(_WORD.findall(text)) for text in self._texts if OPENING.search(text)]
-
-    def hold(self, call: str) -> bool:
-        call = _ESCAPED_SPACE.sub(" ", call).replace('\\"', '"')
-        if OPENING.match(call):  # by its words, since a tool may have numbered the lines
-            words = set(_WORD.findall(call))
-            return any(words <= vocabulary for vocabulary in self._vocabularies)
-        ink = "".join(call.split()).rstrip("`")
-        return any(ink in "".join(text.split()) for text in self._texts)
 
 
 def leak_in_text(ending: Ending, answer_start: int) -> Leak | None:
@@ -84,11 +66,11 @@ def _leak(ending: Ending, found: Leak) -> Leak | None:
         return None
     rest = text[found.start :].rstrip()
     after = "" if CLOSING.search(rest[-100:]) else _words_after(rest)
-    originals = _Originals((ending.prompt, *ending.sources))
-    if hands_over(own_words(after)) or originals.hold(rest.removesuffix(after) or rest):
+    originals = Originals((ending.prompt, *ending.sources))
+    if hands_over(own_words(after)) or originals.contain(rest.removesuffix(after) or rest):
         return None
     calls = [] if _is_fenced(text, found.start) else read_calls(rest)
-    if all(call.name in ending.tools and not originals.hold(markup) for call, markup in calls):
+    if all(call.name in ending.tools and not originals.resemble(markup) for call, markup in calls):
         return Leak(found.channel, found.start, [call for call, _ in calls])
     return found
 

@@ -9,7 +9,7 @@ from dsh_guard.detect.endings.ending import LeakedCall
 
 _MOST_CALLS = 32  # more is a loop, not a batch
 _SPACE = re.compile(r"\s*")
-_PARAMETER_TAG = re.compile(r"parameter(?:=| name=\")[\w.-]+[\">]|<arg_key>")
+_PARAMETER_TAG = re.compile(r"parameter(?:=| name=\")[\w.-]+[\">]")
 
 
 class _MalformedError(ValueError):
