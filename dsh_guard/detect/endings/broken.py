@@ -2,8 +2,9 @@
 
 import re
 
-from dsh_guard.detect.endings.prose import TAIL, open_fence
+from dsh_guard.detect.endings.prose import TAIL
 from dsh_guard.language import HAN
+from dsh_guard.seam.layout import open_fence
 
 SENTENCE_END = re.compile(r"""[.!?。！？][\s"'”’」)）*_]*\Z""")
 
@@ -22,19 +23,21 @@ _SELDOM_LAST = re.compile(
 )
 _FULL_STOP = re.compile(r"[a-z`)][.!?]\s|[。！？]")
 _NOT_PROSE = re.compile(r"\s*(?:[-*•>#|]|\d+[.)、])|    |\t")
+_MARKDOWN = re.compile(r"\n\n#{2,4} [^\n]+\n+(?:[-|] |\d\. )|\n(?:- |\d\. )?\*\*[^*\n]+\*\*")
 _CODE_SPAN = re.compile(r"`[^`]*`")
 _LEFT_OPEN = re.compile(r"(?:^|\s)(?:`[^`\s][^`]*|\*\*[^\W\d][^*]*|\([A-Za-z][^()]*)\Z|（[^（）]*\Z")
 
 
 def stops_in_code(text: str) -> bool:
-    start = open_fence(text)
-    if start is None:
+    fence = open_fence(text) if "```" in text or "~~~" in text else None
+    if fence is None:
         return False
-    tail = text[max(start, len(text) - TAIL) :].rstrip()
-    if text.endswith(("```", "~~~"), 0, start):
+    tail = text[max(fence.end(), len(text) - TAIL) :].rstrip()
+    if not fence["language"].strip():
         # With no language it may be a stray mark, or the outer end of nested blocks, and what follows is prose.
         return bool(tail) and not SENTENCE_END.search(tail[-20:]) and not tail.endswith("```")
-    return not tail.endswith("```")
+    forgot_to_close = fence["language"].strip() not in ("md", "markdown") and _MARKDOWN.search(tail)
+    return not (forgot_to_close or tail.endswith("```"))
 
 
 def stops_in_a_sentence(text: str) -> bool:

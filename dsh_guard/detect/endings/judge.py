@@ -9,6 +9,7 @@ from dsh_guard.detect.endings.errors import is_provider_error
 from dsh_guard.detect.endings.handover import explains_stopping, hands_over, waits
 from dsh_guard.detect.endings.leaks import leak_in_text, leak_in_thinking
 from dsh_guard.detect.endings.prose import TAIL, own_words, sentences
+from dsh_guard.detect.shape import weight
 from dsh_guard.language import Text
 
 _LEAK = Text("A tool call arrived as text.", "工具调用以文本形式出现。")
@@ -24,6 +25,7 @@ _CALL_LOST = Unfinished(
 _TODOS = Unfinished("open_todos", Text("The model stopped with to-dos open.", "模型停下时仍有未完成的待办。"))
 
 _THINKING_OPENS = re.compile(r"\s*<(think|thinking|thought|reasoning)>")
+_SHORTEST_QUOTE = 12  # a shorter sentence may be in the prompt by chance
 _INK = re.compile(r"\S")
 
 
@@ -50,7 +52,9 @@ def _answer_start(text: str) -> int:
         return len(text) if text[-100:].rstrip().endswith("\n</think>") else 0
     closing = f"</{opened[1]}>"
     end = text.find(closing)
-    return len(text) if end < 0 else end + len(closing)
+    if end >= 0:
+        return end + len(closing)
+    return 0 if text[-100:].rstrip().endswith(("</answer>", "</result>")) else len(text)
 
 
 def _only_thinking(ending: Ending) -> Unfinished | None:
@@ -61,11 +65,16 @@ def _only_thinking(ending: Ending) -> Unfinished | None:
     return Unfinished("leaked_calls", _LEAK, leak) if leak and leak.calls else _ONLY_THINKING
 
 
+def _is_dictated(sentence: str, prompt: str) -> bool:
+    return weight(sentence) >= _SHORTEST_QUOTE and sentence.rstrip(".。") in prompt
+
+
 def _stops_early(answer: str, ending: Ending) -> Unfinished | None:
     if stops_in_code(answer):
         return _IN_CODE
     words = own_words(answer)
-    if hands_over(words) or (len(answer) < TAIL and answer.strip() in ending.prompt):
+    last = "".join(sentences(words)[-1:])
+    if hands_over(words) or _is_dictated(last, ending.prompt):
         return None
     if ending.expects_call and not waits(words):
         return _CALL_LOST
@@ -74,7 +83,6 @@ def _stops_early(answer: str, ending: Ending) -> Unfinished | None:
     if stops_in_a_sentence(answer):
         return _IN_A_SENTENCE
     announces = intent.announces(words, at_work=ending.calls_before > 0) or intent.prints_its_command(answer[-TAIL:])
-    last = "".join(sentences(words)[-1:])
     if last.endswith((":", "：")) and not (ending.background_job and waits(last)):
         # No answer ends so, whatever was asked.
         return _ANNOUNCED if announces or ending.calls_before else _IN_A_SENTENCE

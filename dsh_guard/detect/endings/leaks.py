@@ -14,7 +14,8 @@ from dsh_guard.detect.endings.handover import hands_over
 from dsh_guard.detect.endings.intent import leads_to_action
 from dsh_guard.detect.endings.markup import read_calls
 from dsh_guard.detect.endings.originals import Originals
-from dsh_guard.detect.endings.prose import TAIL, open_fence, own_words, phrases, sentences
+from dsh_guard.detect.endings.prose import TAIL, own_words, phrases, sentences
+from dsh_guard.seam.layout import open_fence
 
 _REACH = 16_000  # a longer reply is searched whole only if markup shows this near its end
 _MOST_OPENINGS = 20  # a reply that shows more is about markup
@@ -81,10 +82,9 @@ def _markup_start(text: str, begin: int) -> int | None:
         return None
     for opening in islice(OPENING.finditer(text, begin), _MOST_OPENINGS):
         start = opening.start()
-        if _is_fenced(text, start):
-            if _is_introduced(text, begin, start):
-                return start
-        elif not _is_mentioned(text, start, closed=bool(closing)):
+        if _is_mentioned(text, start, closed=bool(closing)):
+            continue
+        if not _is_fenced(text, start) or _is_introduced(text, begin, start):
             return start
     if closing and open_fence(text) is None:
         start = text.rindex(closing[0])
@@ -107,11 +107,11 @@ def _is_mentioned(text: str, start: int, *, closed: bool) -> bool:
 
 def _is_introduced(text: str, begin: int, start: int) -> bool:
     """It opens the reply, or follows the model's word that it will act; and it is not part of a longer program."""
-    code_start = open_fence(text[:start])
-    if code_start is not None and text[code_start:start].strip():
-        return False
     before = _lead_in(text, begin, start)
-    return not before or leads_to_action(before)
+    if before and not leads_to_action(before):
+        return False
+    fence = open_fence(text[:start])
+    return fence is None or not text[fence.end() : start].strip()
 
 
 def _is_example(text: str, start: int) -> bool:

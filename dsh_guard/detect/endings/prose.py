@@ -2,9 +2,10 @@
 
 import re
 
+from dsh_guard.seam.layout import open_fence
+
 TAIL = 2000
 
-_FENCE = re.compile(r"\n[ \t]*+(`{3,}+|~{3,}+)([^`\n]*+)$", re.MULTILINE)
 _BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _QUOTED = re.compile(r"""`[^`\n]{1,200}`|"[^"\n]{1,300}"|“[^“”\n]{1,300}”|「[^「」\n]{1,300}」|^>.*""", re.MULTILINE)
 _ADDRESS = re.compile(r"https?://[!-~]*[\w/]", re.ASCII)
@@ -16,17 +17,6 @@ QUOTE = "⟨⟩"  # stands for words that are not the model's own voice
 def phrases(*patterns: str) -> re.Pattern[str]:
     """Any of the patterns, in any case. Word boundaries are ASCII, so they also hold next to Chinese."""
     return re.compile("|".join(patterns), re.IGNORECASE | re.ASCII | re.MULTILINE)
-
-
-def open_fence(text: str) -> int | None:
-    """Where the code begins, if `text` ends inside a fence."""
-    opened: re.Match[str] | None = None
-    for fence in _FENCE.finditer("\n" + text):
-        if opened is None:
-            opened = fence
-        elif fence[1].startswith(opened[1]) and not fence[2].strip():
-            opened = None
-    return opened.end() - 1 if opened else None
 
 
 def own_words(text: str, end: int | None = None) -> str:

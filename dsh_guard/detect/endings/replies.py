@@ -7,7 +7,8 @@ from dsh_guard.detect.endings.dialects import OPENING
 from dsh_guard.detect.endings.ending import Ending
 from dsh_guard.detect.endings.intent import leads_to_action
 from dsh_guard.detect.endings.judge import unfinished
-from dsh_guard.detect.endings.prose import TAIL, open_fence, own_words, phrases, sentences
+from dsh_guard.detect.endings.prose import TAIL, own_words, phrases, sentences
+from dsh_guard.seam.layout import open_fence
 
 _CLOSED_BLOCK = re.compile(r"\n(?:```|~~~)\Z")
 # A stop that may belong to a number, a list marker, an abbreviation or a file name.
