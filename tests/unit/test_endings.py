@@ -149,6 +149,7 @@ def test_a_question_a_refusal_or_a_wait_stands_even_with_todos_open(text):
     "现在启动服务会自动加载配置。",
     "```go\nx := 1\n\n## Checks\n- It builds\n- Tests pass",
     "<think>Two and two. <answer>4</answer>",
+    "我先修改了接口，再补充了测试。",
     "已完成",
     "好的",
     "文件已保存到 reports/潮汐.csv",

@@ -16,7 +16,8 @@ _TROUBLE = phrases(
     r"\b(?:internal|server|upstream|network|connection|provider|stream)[ _](?:server )?(?:error|fail\w+|reset|closed)",
     r"\bbad gateway\b|\btemporarily unavailable\b|\bresource[ _]exhausted\b|\bsomething went wrong\b",
     r"\ban (?:\w+ )?error (?:has )?occurred\b|\bno available (?:channel|provider|account)|\bfetch failed\b",
-    r"超时|繁忙|过于频繁|限流|负载|过载|暂时?不可用|内部错误|(?:服务|网络|系统|上游|连接)器?(?:异常|错误|中断|失败)|无可用渠道",
+    r"超时|繁忙|过于频繁|限流|负载|过载|暂时?不可用|内部错误|(?:服务|网络|系统|上游|连接)器?(?:异常|错误|中断"
+    r"|失败)|无可用渠道",
 )
 _MARKS = r"\A[ *\[【(⚠️❌]{0,5}"
 _LABEL = phrases(

@@ -34,7 +34,8 @@ _WAIT = phrases(
     r"\bin the background\b|\bstill (?:running|building|in progress)\b|\b(?:report|check|get|come) back\b",
     r"\b(?:when|once|after|until|as soon as) (?:\S+ ){1,4}(?:finish|complete|done|ready|return|report|end|arrive)",
     r"\b(?:notified|notification)\b",
-    r"等待|后台|[仍还](?:在|未)(?:运行|执行|进行|构建|结束)|(?:完成|结束|跑完|返回)(?:之|以)?后[^。\n]{0,4}(?:我|再|会)|等[它其]",
+    r"等待|后台|[仍还](?:在|未)(?:运行|执行|进行|构建|结束)|(?:完成|结束|跑完|返回)(?:之"
+    r"|以)?后[^。\n]{0,4}(?:我|再|会)|等[它其]",
 )
 _GIVING_UP = phrases(
     r"\b(?:can't|cannot|couldn't|could not|unable|not possible|blocked|denied|rejected|no access|sorry)\b",

@@ -38,12 +38,16 @@ _AT_ONCE = phrases(
     rf"(?:{_LET_ME}|\b{_NOW},? {_WILL}|\b{_WILL} {_NOW}) (?>{_ADVERBS})(?!{_NOT_WORK})\w",
     rf"\b(?:{_NOW},? (?:let's|I can(?! see| confirm)|I need to|I want to|time to)|let's {_NOW}) {_ADVERBS}{_WORK_VERB}",
     r"(?:^|[，：\s]|现在|首先|接下来|下面|那么?|[先再请])让我(?:们)?(?!知道|总结|解释|说明|一起|共同)"
-    r"[^。，]{0,12}?(?:了解|看|查|试|检|读|写|改|修|运行|执行|创建|搜|找|分析|验证|确认|继续|开始|添加|更新|实现|获取|调用|安装|用)",
+    r"[^。，]{0,12}?(?:了解|看|查|试|检|读|写|改|修|运行|执行|创建|搜|找|分析|验证|确认|继续|开始|添加|更新"
+    r"|实现|获取|调用|安装|用)",
 )
 _WORK_ZH = (
-    r"(?:查看|看看|看一|看下|检查|排查|查找|查询|查一|查下|搜索|读取|阅读|读一|打开|运行|执行|跑|测试|验证|核对|确认|创建|新建|编写|写"
-    r"|修改|修复|修正|改|更新|添加|补充|补上|加上|删除|移除|替换|安装|下载|编译|构建|部署|提交|实现|分析|定位|调用|获取|尝试|试|处理|生成"
-    r"|重构|重启|启动|配置|调整|清理|继续|开始|列出|调试|发送|核验|对比|整理|迁移|合并|补|修|了解|备份|改用)(?!了|过|完|好了|成功|失败|通过|正常|的|结果)"
+    r"(?>查看|看看|看一|看下|检查|排查|查找|查询|查一|查下|搜索|读取|阅读|读一|打开|运行|执行|跑|测试|验证|核对"
+    r"|确认|创建|新建|编写|写"
+    r"|修改|修复|修正|改|更新|添加|补充|补上|加上|删除|移除|替换|安装|下载|编译|构建|部署|提交|实现|分析|定位"
+    r"|调用|获取|尝试|试|处理|生成"
+    r"|重构|重启|启动|配置|调整|清理|继续|开始|列出|调试|发送|核验|对比|整理|迁移|合并|补|修|了解|备份"
+    r"|改用)(?!了|过|完|好了|成功|失败|通过|正常|的|结果)"
 )
 _MEANS_ZH = (
     r"(?:就|来|去|先|再|要|将|会|需要|还|直接|重新|马上|立即|现在|逐一|逐个|依次|分别|批量|一次性|进一步"
@@ -55,8 +59,10 @@ _INTENDED = phrases(
     rf"\b{_MUST} {_ADVERBS}{_WORK_VERB}(?!.*\byour\b)",
     rf"\bI(?:'m| am) {_ADVERBS}{_WORKING}.*(?:\bnow\W*|[:…]|\.\.\.)$|\bI(?:'m| am) now {_WORKING}",
     rf"\b(?:I|we) (?:can|could) {_ADVERBS}(?:use|call|try) (?:the )?(?:{QUOTE}|\w+) (?:function|tool)\b",
-    rf"我(?:们)?(?:这就|直接|现在|接下来|马上|立即|来|去|先|再|将|会(?=先|立即|马上)|要|需要|还需要|准备|得|正在){_MEANS_ZH}{{0,4}}{_OBJECT_ZH}{_WORK_ZH}",
-    rf"(?:现在|接下来|下面|下一步|接着)，?我(?:们)?{_MEANS_ZH}{{0,4}}{_OBJECT_ZH}{_WORK_ZH}|我(?:继续|改用|看看|看一下|试试|查一下)",
+    r"我(?:们)?(?:这就|直接|现在|接下来|马上|立即|来|去|先|再|将|会(?=先|立即|马上)|要|需要|还需要|准备|得"
+    rf"|正在){_MEANS_ZH}{{0,4}}{_OBJECT_ZH}{_WORK_ZH}",
+    rf"(?:现在|接下来|下面|下一步|接着)，?我(?:们)?{_MEANS_ZH}{{0,4}}{_OBJECT_ZH}{_WORK_ZH}|我(?:继续|改用|看看"
+    r"|看一下|试试|查一下)",
 )
 _ABLE = phrases(rf"\b(?:I|we) can {_ADVERBS}{_WORK_VERB}")
 # With no subject these could be directions for the user, so they count only in the midst of work.
@@ -67,14 +73,17 @@ _UNSPOKEN_SUBJECT = phrases(
     r"(?:^|，)(?:继续|开始)(?!时|前|于|的|日|保持|加油|使用|关注)",
 )
 _STATEMENT = phrases(
-    r"^\S+ing\b(?:(?!\b(?:that|if|whether|what|why|how)\b).)*\b(?:is|are|was|were|\w+ed|shows|gives|works|takes|will|good|fine)\b",
-    r"即可|就[能可会行]|可以|建议|[你您]|已|不再|不会|会自动|正常|都|均|是(?!否)|位于|只需|支持|生效|(?:了|通过|成功)[。！]?$",
+    r"^\S+ing\b(?:(?!\b(?:that|if|whether|what|why|how)\b).)*\b(?:is|are|was|were|\w+ed|shows|gives|works|takes"
+    r"|will|good|fine)\b",
+    r"即可|就[能可会行]|可以|建议|[你您]|已|不再|不会|会自动|正常|都|均|是(?!否)|位于|只需|支持|生效|(?:了|通过"
+    r"|成功)[。！]?$",
 )
 _NOT_NOW = phrases(
     r"\b(?:tomorrow|tonight|later|next (?:time|week|month|year)|from now on|going forward|in (?:the )?future"
     r"|always|someday|one day|otherwise|on request|happy to|glad to)\b",
     r"^(?:if|once|when|whenever|should|unless)\b",
-    r"\b(?:see you|take that as|call it|make sure (?:to|this|it never)|correct my|do my best|look forward|get some|take care|take a break)\b",
+    r"\b(?:see you|take that as|call it|make sure (?:to|this|it never)|correct my|do my best|look forward"
+    r"|get some|take care|take a break)\b",
     r"明天|以后|今后|下次|后续|将来|稍后|之后再|下周|努力|如果|否则",
 )
 _DELIVERED = re.compile(r"(?:: |：)\S.*[\d=⟨]")  # "Let me add them up: 3 + 4 = 7."

@@ -26,7 +26,8 @@ _SIGN_OFF = phrases(
     r"^(?:done|finished|completed?|all set)$|\b(?:task|work) (?:complete|done|finished)",
     r"\b(?:that's|that is|that was) (?:all|it|everything)\b|\b(?:answer|reply|response) (?:above )?(?:stands|is final)",
     r"\bI(?:'ve| have) (?:already )?(?:finished|completed|answered)\b|\bas (?:stated|said|above)\b|\bsee above\b",
-    r"(?:没有?|无需?|不需要)(?:什么|其他|其它|更多|别的|需要|要|可|进一步|额外|再|任何)*(?:的)?(?:补充|内容|操作|工作|事|做|步骤|修改)",
+    r"(?:没有?|无需?|不需要)(?:什么|其他|其它|更多|别的|需要|要|可|进一步|额外|再|任何)*(?:的)?(?:补充|内容"
+    r"|操作|工作|事|做|步骤|修改)",
     r"已经?(?:全部|都)?(?:完成|结束|给出|回答|做完)|^(?:全部|任务)?完成了?$|完毕|就这些|以上就是|如上|是完整的",
 )
 _COURTESY = phrases(

@@ -40,7 +40,8 @@ WORDING = phrases(
     r"\b(?:reply|respond|answer|say|output|print)(?: with| back)? (?:exactly|only|just)\b",
     r"\bsay this\b|\bfirst person\b",
     r"翻译|译成|改写|润色|扮演|续写|原样|复述|第一人称|只(?:回复|输出|回答)",
-    r"(?:写|编|讲|起草|拟)[^。，\n]{0,14}(?:故事|诗|歌词|日记|小说|独白|对话|邮件|封信|文案|作文|句子|日报|周报|提示语)",
+    r"(?:写|编|讲|起草|拟)[^。，\n]{0,14}(?:故事|诗|歌词|日记|小说|独白|对话|邮件|封信|文案|作文|句子|日报|周报"
+    r"|提示语)",
 )
 ABOUT_ERRORS = phrases(r"\b(?:error|status|message|[45]\d\d)\b", r"错误|报错|状态码|提示")
 
