@@ -86,7 +86,8 @@ def file_anchor(layout: Layout) -> Anchor:
     text = layout.text
     for reach in (_LONGEST, _FILE_LONGEST):
         for start in _starts(layout, reach):
-            if (len(text[start:].strip()) >= _FILE_SHORTEST or start == 0) and _stands_once(text, start, 0):
+            shortest = _FILE_SHORTEST if start else _DISTINCTIVE
+            if len(text[start:].strip()) >= shortest and _stands_once(text, start, 0):
                 return Anchor(len(text), text[start:], repeat=True, distinctive=True)
     return Anchor(len(text), text[-_PLAIN_TAIL:])
 

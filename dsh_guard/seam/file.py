@@ -21,7 +21,9 @@ _SIGN_OFF = re.compile(
     r"以上(?:就)?是|希望(?:这|对)|如(?:果|有|需).{0,12}(?:告诉我|告知)|已(?:经)?(?:写完|补全)|文件.{0,6}(?:完成|结束)|未完待续",
     re.IGNORECASE,
 )
+_BACKTICKS = re.compile(r"^[ \t]*+```", re.MULTILINE)
 _LONGEST_REMARK = 600
+_CONTEXT = 1500  # a file that had a sentence this shortly before may well end in one
 
 
 def _unfenced(seam: Seam, rest: str, marker: str, *, capped: bool) -> str | None:
@@ -30,20 +32,26 @@ def _unfenced(seam: Seam, rest: str, marker: str, *, capped: bool) -> str | None
     fragment = seam.before[line_start:]
     fences = [fence for fence in FENCE.finditer(fragment + rest) if fence["marker"].startswith(marker)]
     if capped:
-        return None if fences or rest.rstrip().endswith(f"\n{marker[0]}") or rest.endswith(f"\n{marker[:2]}") else rest
+        half_a_fence = rest.rstrip(marker[0]).endswith("\n") and rest.endswith(marker[0])
+        return None if fences or half_a_fence else rest
     inner = open_fence(seam.before)
     if len(fences) != 1 or fences[0]["language"].strip() or (inner and inner["marker"].startswith(marker)):
         return None
     return (fragment + rest)[len(fragment) : fences[0].start()]
 
 
-def _may_end_in_a_remark(before: str, rest: str) -> bool:
-    """Without a fence, nothing marks where the file ends."""
-    content, gap, last = rest.rstrip().rpartition("\n")
-    last = last[-_LONGEST_REMARK:]
-    if gap and last == last.lstrip() and _SIGN_OFF.search(last):
+def _may_end_in_a_remark(seam: Seam, rest: str) -> bool:
+    """Without a fence nothing marks the file's end. A sign-off gives a remark away, and so does prose after code."""
+    text = seam.before + rest
+    if len(_BACKTICKS.findall(text)) % 2:  # it closes a fence that an earlier reply opened
         return True
-    return bool(gap and _SENTENCE.match(last)) and not _SENTENCE.search((before + content)[-20_000:])
+    end = max(len(seam.before) - len(seam.quote), len(text) - _LONGEST_REMARK)
+    last_paragraph = text.rstrip()[end:].rpartition("\n\n")[2]
+    if any(_SIGN_OFF.search(line) for line in last_paragraph.splitlines() if _REMARK.match(line.lstrip("(*_["))):
+        return True
+    sentence = _SENTENCE.search(text, end)
+    earlier = text.rfind("\n", 0, max(0, end - _CONTEXT)) + 1
+    return sentence is not None and not _SENTENCE.search(text, earlier, sentence.start())
 
 
 def file_rest(seam: Seam, reply: str, *, capped: bool) -> str | None:
@@ -56,12 +64,11 @@ def file_rest(seam: Seam, reply: str, *, capped: bool) -> str | None:
     if not wrapper or (wrapper["remark"] and not _is_remark(wrapper["remark"], lead)):
         return None
     rest: str | None = reply[join.skip :]
-    if fence := open_fence(lead) if wrapper["fence"] else None:
-        rest = _unfenced(seam, reply[join.skip :], fence["marker"], capped=capped)
-    elif rest and not capped:
-        stray_fence = open_fence(seam.before + rest) and re.search(r"^```", rest, re.MULTILINE)
-        if wrapper["remark"] or wrapper["fence"] or stray_fence or _may_end_in_a_remark(seam.before, rest):
-            return None
+    if wrapper["fence"]:
+        fence = open_fence(lead)
+        rest = _unfenced(seam, reply[join.skip :], fence["marker"], capped=capped) if fence else None
+    elif not capped and (wrapper["remark"] or _may_end_in_a_remark(seam, reply[join.skip :])):
+        return None
     # A model that only echoes the quote has not shown that the file ends there.
     return rest if rest and rest.strip() else None
 

@@ -23,6 +23,7 @@ _ABOUT_CONTINUING = re.compile(
 class Opening:
     starts: tuple[int, ...]  # where the text proper might begin, if a repeat there bears it out
     sure: int  # what is no part of the answer in any case
+    reopened: bool  # the code fence is part of that
     new_block: bool  # a remark announces a code block of its own
 
 
@@ -69,4 +70,4 @@ def opening_of(head: Head, layout: Layout) -> Opening:
     if layout.header and head.has(header, layout.header.lstrip()):
         starts.append(header + len(layout.header.lstrip()))
         sure = starts[-1] if body == sure and not layout.fence else sure
-    return Opening(tuple(starts), sure, new_block)
+    return Opening(tuple(starts), sure, sure == code > 0, new_block)

@@ -13,8 +13,10 @@ from dsh_guard.seam.layout import Layout
 LONG = 20  # weight of a repeat that is no coincidence
 _SHORT = 3
 _REACH = 4000  # how far back a repeat may begin, unless at the start of the answer, its code or its line
+_PROBE = 6  # characters by which such places are looked up
 _MOST_TRIED = 50
 _LETTER = re.compile(r"[^\W\d_]")
+_WORD = re.compile(r"\w")
 _LAST_WORDS = re.compile(rf"(?:(?<=\s)|(?<=[，。；：、！？]))(?=((?:[A-Za-z{HAN}]++ ?)++)\Z)")
 
 
@@ -30,15 +32,17 @@ def _through(layout: Layout, head: Head, at: int, start: int) -> Join | None:
     theirs = head.blanks(end)
     if head.final and end + len(theirs) == len(head.text):
         return Join(len(head.text))
-    if not theirs or ("\n" in ours and "\n" not in theirs and layout.in_lines):
-        return None  # a longer word or line that only begins alike
+    longer_word = not theirs and repeated[-1].isalnum()
+    longer_line = layout.in_lines and "\n" in ours and "\n" not in theirs
+    if longer_word or longer_line:  # which only begins alike
+        return None
     return Join(end, drop=len(ours)) if "\n" in theirs else Join(end + len(theirs))
 
 
 def restart(layout: Layout, head: Head, at: int) -> Join | None:
     """The model starts over and arrives at the same place."""
     if weight(layout.ink.lstrip()[:LONG]) < LONG:
-        return _exactly(layout.text.lstrip(), head, at)
+        return _exactly(layout.text, head, at) or _exactly(layout.text.lstrip(), head, at)
     found = _through(layout, head, at, 0)
     return found if found and not is_in_step(layout.text, 0) else None
 
@@ -64,35 +68,51 @@ def as_shown(layout: Layout, anchor: Anchor, head: Head, at: int) -> Join | None
     return Join(at + len(hidden)) if hidden.strip() and head.has(at, hidden) else None
 
 
-def _places(layout: Layout, head: Head, at: int) -> Iterator[int]:
+def cut_short(anchor: Anchor, head: Head, at: int) -> Join | None:
+    """The reply ends before it is through the quote."""
+    at += len(head.blanks(at))
+    size = head.shared(at, anchor.quote.lstrip()) if anchor.repeat else 0
+    return Join(at + size) if size and not head.peek(at + size, 1) else None
+
+
+def _places(layout: Layout, head: Head, at: int) -> list[int]:
     """Where in the text a long repeat might begin, the earliest first."""
     ink = layout.ink
-    if layout.fence:
-        yield layout.fence.end()
-    yield ink.rfind("\n") + 1
+    first = max(0, len(ink) - _REACH)
     at += len(head.blanks(at))
-    probe = head.text[at : at + LONG // 3]
-    place = max(0, len(ink) - _REACH) - 1
-    if len(probe) < LONG // 3:
-        if probe in ink[place + 1 :]:
-            head.wait(LONG // 3 - len(probe))
-        return
-    places = [found.start() for found in re.compile(f"(?={re.escape(probe)})").finditer(ink, place + 1)]
-    # The end of one line and the start of a like one (",\n  name" + ",\n  names") only look like a repeat.
-    yield from (
-        place
-        for place in places[-_MOST_TRIED:]
-        if ink[place - 1 : place].isspace() or len(ink[place : place + LONG].partition("\n")[0]) > _SHORT
-    )
+    probe = head.text[at : at + _PROBE]
+    if len(probe) < _PROBE and probe in ink[first:]:
+        head.wait(_PROBE - len(probe))
+    found = []
+    place = len(ink) if len(probe) == _PROBE else 0
+    while len(found) < _MOST_TRIED and (place := ink.rfind(probe, first, place + _PROBE - 1)) >= 0:
+        found.append(place)
+    blocks = [ink.rfind("\n") + 1, *([layout.fence.end()] if layout.fence else [])]
+    return sorted({*blocks, *(place for place in found if not _only_looks_alike(ink, place))})
 
 
-def overlap(layout: Layout, head: Head, at: int) -> Join | None:
+def _only_looks_alike(ink: str, place: int) -> bool:
+    """A rule goes on by itself, and so does a list of like names: ",\\n  name" + ",\\n  names"."""
+    line_end = ink.find("\n", place)
+    last_marks = line_end == ink.rfind("\n") > place and not _WORD.search(ink, place, line_end)
+    return not _WORD.search(ink, place) or (last_marks and line_end - place <= _SHORT)
+
+
+def overlap(layout: Layout, anchor: Anchor, head: Head, at: int) -> Join | None:
     """The model goes back to a place of its own choosing."""
     for start in _places(layout, head, at):
         long_enough = weight(layout.ink[start : start + _REACH].lstrip()[:LONG]) >= LONG
-        if long_enough and (found := _through(layout, head, at, start)) and not is_in_step(layout.text, start):
-            return found
+        if long_enough and (found := _through(layout, head, at, start)):
+            has_the_anchor = anchor.distinctive and start <= len(layout.text) - len(anchor.quote)
+            if has_the_anchor or not is_in_step(layout.text, start):
+                return found
     return next(filter(None, (_exactly(unit, head, at) for unit in _unfinished(layout))), None)
+
+
+def last_line(layout: Layout, head: Head) -> Join | None:
+    """The reply starts the last line again."""
+    line = layout.ink.rpartition("\n")[2]
+    return _through(layout, head, 0, len(layout.ink) - len(line)) if _exactly(line, head, 0) else None
 
 
 def _unfinished(layout: Layout) -> Iterator[str]:
@@ -101,10 +121,10 @@ def _unfinished(layout: Layout) -> Iterator[str]:
     if _LETTER.search(layout.fragment):
         yield layout.fragment.lstrip()
     if not layout.in_lines and not layout.blanks:
-        yield from (found[1] for found in _LAST_WORDS.finditer(layout.fragment[-LONG:]))
+        yield from (found[1] for found in _LAST_WORDS.finditer(layout.fragment[-LONG:]) if weight(found[1]) > _SHORT)
 
 
 def _exactly(unit: str, head: Head, at: int) -> Join | None:
     core = unit.strip()
-    telling = weight(unit) >= _SHORT and core and not core.isdigit() and not is_in_step(unit, 0)
-    return Join(at + len(unit)) if telling and head.has(at, unit) else None
+    may_come_again = len(unit) < 2 or not core or core.isdigit() or (unit + unit).find(unit, 1) < len(unit)
+    return Join(at + len(unit)) if not may_come_again and head.has(at, unit) else None

@@ -6,15 +6,16 @@
 4. A reply that begins to repeat and then goes another way is never glued on.
 """
 
+from os.path import commonprefix
 from typing import Literal
 
 from dsh_guard.protocol import Join, More
 from dsh_guard.seam import repeats
 from dsh_guard.seam.anchor import Anchor, answer_anchor, file_anchor
 from dsh_guard.seam.head import Head, UndecidedError
-from dsh_guard.seam.layout import Layout, indent_of
+from dsh_guard.seam.layout import Layout
 from dsh_guard.seam.openings import opening_of
-from dsh_guard.seam.unaligned import Diverged, after_the_block, as_it_comes, begins_a_sentence, left, set_apart
+from dsh_guard.seam.unaligned import Diverged, after_the_block, as_it_comes, as_new_matter, begins_a_sentence, left
 
 Way = Literal["note", "prefill", "after-loop", "file"]
 
@@ -57,7 +58,7 @@ class Seam:
             repeats.restart(layout, head, at)
             or repeats.anchored(layout, anchor, head, at)
             or repeats.as_shown(layout, anchor, head, at)
-            or repeats.overlap(layout, head, at)
+            or repeats.overlap(layout, anchor, head, at)
         )
         if found and anchor.distinctive:
             self.proven = anchor.quote.strip() in head.text[: found.skip + len(layout.blanks)]
@@ -73,23 +74,19 @@ class Seam:
                 return found
         if opening.new_block:
             return Diverged(after_the_block(layout))
+        if found := repeats.cut_short(self._anchor, head, opening.sure):
+            return found
         quoted = [len(self.before) - len(self.quote)] if self.repeat else []
         for start in dict.fromkeys((0, *quoted, layout.line_start)):
             if outcome := left(layout, head, opening.sure, start):
                 return outcome
-        return as_it_comes(layout, head, opening.sure)
+        if self.way == "after-loop":
+            return as_new_matter(layout, head, opening.sure)
+        return as_it_comes(layout, head, opening.sure, reopened=opening.reopened)
 
     def _after_loop(self, head: Head) -> Join:
-        layout, outcome = self._layout, self._noted(head)
-        if isinstance(outcome, Diverged):
-            return outcome.apart
-        # What follows a loop is new matter, so in code it brings its own indentation.
-        is_repeat = outcome.skip > 0 and not head.text.endswith("\n", 0, outcome.skip)
-        if layout.in_lines and not is_repeat and not outcome.insert:
-            starts_a_line = len(indent_of(head.blanks(outcome.skip)).expandtabs()) > 1
-            if starts_a_line or not layout.in_mid_line:
-                return set_apart(layout, outcome.skip)
-        return outcome
+        outcome = self._noted(head)
+        return outcome.apart if isinstance(outcome, Diverged) else outcome
 
     def _prefilled(self, head: Head) -> Join | Diverged:
         layout = self._layout
@@ -98,7 +95,11 @@ class Seam:
             self.proven = True
             return found
         ours, theirs = layout.blanks, head.blanks(0)
+        if "\n" not in theirs and (found := repeats.last_line(layout, head)):
+            return found
         if not theirs:
+            if layout.fence and head.has(0, f"{layout.fence[0].lstrip()}\n") and layout.fence["language"]:
+                return self._noted(head)
             if outcome := left(layout, head, 0, 0):
                 return outcome
             if begins_a_sentence(layout, head, 0):
@@ -116,7 +117,7 @@ class Seam:
             reach = len(self.before) + _LONGEST_WRAPPER
             if (at := head.text.find(quote, 0, reach)) < 0:
                 if len(head.text) < reach:
-                    head.wait(len(quote))
+                    head.wait(reach - len(head.text))
             elif len(wrapper_of(self, head.text[:at])) <= _LONGEST_WRAPPER:
                 self.proven = True
                 return Join(at + len(quote))
@@ -126,7 +127,4 @@ class Seam:
 def wrapper_of(seam: Seam, lead: str) -> str:
     """What a reply has before a file's anchor, less the part of the file that it repeats there."""
     earlier = seam.before[: len(seam.before) - len(seam.quote.lstrip())]
-    size = 0
-    while size < min(len(lead), len(earlier)) and lead[-1 - size] == earlier[-1 - size]:
-        size += 1
-    return lead[: len(lead) - size]
+    return lead[: len(lead) - len(commonprefix([lead[::-1], earlier[::-1]]))]

@@ -13,11 +13,14 @@ _SAME_START = 12  # weight
 _LONGEST_ROW = 400
 _RECENT = 4000
 _SENTENCE_SEEN = 32
+_DEEP = 4  # blanks; fewer also stand between the columns of a line
 
-_WHOLE_UNITS = re.compile(r".*(?:\n|[.!?] |[。！？])", re.DOTALL)
+_WHOLE_LINES = re.compile(r".*\n", re.DOTALL)
+_WHOLE_SENTENCES = re.compile(r".*(?:\n|[.!?] |[。！？])", re.DOTALL)
 _NEW_BLOCK = re.compile(r"#{1,6} \S|(?:[-*]|\d{1,2}\.) (?:\*\*|[A-Z][a-z])")
 _NEW_SENTENCE = re.compile(r"(?:\*\*)?([A-Z][a-z]+|I|A)(?:['’][a-z]+)?(?:[,!]? [a-z]|[,!] )")
 _FULL_SENTENCE = re.compile(r"([A-Z][a-z]+|I|A)(?:['’][a-z]+)?(?:[,!]? [a-z']+){3}")
+_FIRST_WORD = re.compile(r"\s*\w+\W")
 _LAST_WORD = re.compile(r"(?<=\s)(?:[a-z]{2,}|a|\d+)\Z")
 _CLAUSE_END = re.compile(r"\w[.!?,;:]\Z")
 _CHINESE_OPENERS = ("首先", "其次", "接下来", "然后", "另外", "此外", "最后", "总之", "综上所述", "总的来说", "好的")
@@ -46,24 +49,20 @@ def after_the_block(layout: Layout) -> Join:
 def left(layout: Layout, head: Head, at: int, start: int) -> Join | Diverged | None:
     """Whether the head begins like the text at `start`, and then goes another way or stops."""
     old, lead = layout.ink[start:].lstrip(), head.blanks(at)
-    if "\n" in lead and start > 0:
-        return None  # a new line, and lines may well begin alike
+    if lead and not layout.ink.startswith(lead, start) and (start > 0 or "\n" not in lead):
+        return None  # the next word or line, and those may well begin alike
     shared = old[: head.shared(at + len(lead), old)]
     end = at + len(lead) + len(shared)
-    if weight(shared) < _SAME_START:
+    if weight(shared) < _SAME_START or old.find(shared, 1) > 0:
         return None
-    if head.final and not head.text[end:].strip() and not is_like_others(layout, shared):
-        return Join(len(head.text))
+    if start == 0 and not head.peek(end + len(head.blanks(end)), 1):
+        return Join(len(head.text))  # it started over and got no further
     if layout.fence and start <= layout.fence.start() < len(layout.ink) - len(old) + len(shared):
         return Diverged(after_the_block(layout))
     if not layout.in_mid_line or "\n" in lead:
         return None
-    whole = _WHOLE_UNITS.match(shared) if not layout.in_lines else re.match(r"(?s).*\n", shared)
+    whole = (_WHOLE_LINES if layout.in_lines else _WHOLE_SENTENCES).match(shared)
     return Diverged(set_apart(layout, at + len(lead) + whole.end() if whole else at))
-
-
-def is_like_others(layout: Layout, words: str) -> bool:
-    return layout.text.count(words) > 1
 
 
 def begins_a_sentence(layout: Layout, head: Head, at: int) -> bool:
@@ -111,15 +110,34 @@ def _separator(layout: Layout, head: Head, at: int) -> str:
 def _indented(layout: Layout, head: Head, at: int) -> Join:
     """The text stops in a line's indentation. Does the head bring all of it, or the rest?"""
     ours, theirs = layout.fragment, indent_of(head.blanks(at))
-    if not ours or not theirs:
+    if not ours or len(theirs) <= 1:  # tokenizers leave the last blank to the word
         return Join(at)
     known = {indent_of(line) for line in layout.text[-_RECENT : layout.line_start].splitlines() if line.strip()}
-    if (theirs in known) != (ours + theirs in known) and (len(theirs) > 1 or theirs == ours):
-        whole = theirs in known
-    else:
-        whole = len(theirs) > len(ours) or (theirs == ours != " ")
+    is_clear = (theirs in known) != (ours + theirs in known)
+    whole = theirs in known if is_clear else len(theirs) >= len(ours)
     return Join(at, drop=len(ours) if whole else 0)
 
 
-def as_it_comes(layout: Layout, head: Head, at: int) -> Join:
-    return Join(at, _separator(layout, head, at)) if layout.in_mid_line else _indented(layout, head, at)
+def _restarts_the_line(layout: Layout, head: Head, at: int, *, reopened: bool) -> bool:
+    """Whether code comes with the unfinished line's indentation or, behind a new fence, with its first word."""
+    indent = indent_of(layout.fragment)
+    if len(indent) >= _DEEP and head.blanks(at) == indent and head.peek(at + len(indent), 1).isalpha():
+        return True
+    word = _FIRST_WORD.match(layout.fragment)
+    return reopened and word is not None and head.has(at, word[0])
+
+
+def as_it_comes(layout: Layout, head: Head, at: int, *, reopened: bool = False) -> Join | Diverged:
+    if not layout.in_mid_line:
+        return _indented(layout, head, at)
+    if layout.fence and _restarts_the_line(layout, head, at, reopened=reopened):
+        return Diverged(set_apart(layout, at))
+    return Join(at, _separator(layout, head, at))
+
+
+def as_new_matter(layout: Layout, head: Head, at: int) -> Join | Diverged:
+    """What follows a loop does not complete the loop's line, so in code it brings all of its indentation."""
+    is_indented = len(indent_of(head.blanks(at)).expandtabs()) > 1
+    if not layout.in_mid_line or (layout.in_lines and is_indented):
+        return set_apart(layout, at)
+    return as_it_comes(layout, head, at)

@@ -1,111 +1,147 @@
-"""A real small model behind DSH, with and without the guard. Arguments: a model's name, and a file for the answers.
+"""A real small model behind the real DSH, served on loopback by anything that speaks OpenAI's chat API.
 
-Needs Ollama serving that model on loopback; docs/measurements.md has the set-up.
+whole   Do capped and continued answers equal the uncapped ones, and at what cost in output tokens?
+loops   How many prompts that make the model loop end in a sound answer?
+
+docs/measurements.md has the set-up.
 """
 
+import argparse
 import json
-import os
-import sys
 import tempfile
 from collections import Counter
-from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from threading import Thread
-from urllib.request import ProxyHandler, Request, build_opener
+from urllib.parse import urlsplit
 
 from dsh_guard.demo.host import guard_row, openai_route, sdk_host
-from dsh_guard.storage.journal import Journal
+from tests.bench._relay import Relay
 from tests.bench._report import heading, show
-from tests.support.cases import scan
+from tests.support import ROOT
 
-URL = f"http://127.0.0.1:{os.environ.get('OLLAMA_PORT', '11434')}"
-CAP = 200
-PROMPTS = [
-    "Write a detailed guide to baking sourdough bread.",
-    "Explain how TCP congestion control works.",
-    "Write a Python class for a bank account, with docstrings and examples.",
-    "Write a bash script that backs up a folder and keeps the last seven copies.",
-    "Make a table of the planets with their size, distance and number of moons.",
-    "List thirty ideas for a weekend project.",
-    "Write a short story about a lighthouse keeper.",
-    "Write a song about rain, with a chorus.",
-    "What is 17 times 23? Show your steps.",
-    "What is the capital of Portugal?",
-    "Write a JSON array of ten users with an id, a name and an email address.",
-    "Compare SQL and NoSQL databases in depth.",
-    "Write an HTML page with a contact form and some CSS.",
-    "Write the sentence 'Practice makes perfect.' 20 times.",
-    "Plan a five-day trip to Kyoto.",
-    "Draft a polite email that asks for a deadline to be moved.",
-    "请详细介绍一下长城的历史。",
-    "写一篇关于春天的短文。",
-    "用 Python 写一个快速排序，并解释每一步。",
-    "列出十条提高睡眠质量的建议。",
-    "什么是机器学习？",
-    "给我一份三天的北京旅游计划。",
-]
+PROMPTS = json.loads((ROOT / "tests/cases/real_model_prompts.json").read_text("utf-8"))
+UNCAPPED = 170  # tokens; five continuations, the default, could not finish a longer answer
+PIECE, COPIES = 30, 4  # an answer in which some 30 characters stand four times still holds its loop
 
 
-class Relay(BaseHTTPRequestHandler):
-    """Fixes the sampling, and leaves out DSH's runtime context, which a model this small answers instead of the prompt."""
-
-    def log_message(self, *_):
-        pass
-
-    def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        messages = [m for m in body["messages"] if "Current runtime context" not in str(m["content"])[:60]]
-        body |= {"messages": messages, "temperature": 0.3, "seed": 1} | ({} if body.get("tools") else {"max_tokens": 1})
-        request = Request(URL + self.path, json.dumps(body).encode(), {"content-type": "application/json"})
-        with suppress(OSError), build_opener(ProxyHandler({})).open(request) as upstream:
-            self.send_response(200)
-            self.send_header("content-type", "text/event-stream")
-            self.end_headers()
-            for line in upstream:
-                self.wfile.write(line)
+@dataclass
+class Run:
+    prompt: str
+    ending: str
+    answer: str
+    tokens: int  # of output, over all requests
+    requests: list
 
 
-def play(root, url, model, guarded):
-    rows = [openai_route(url, model, CAP), *[guard_row()] * guarded]
-    with sdk_host(root, url, rows, provider="local", model=model, max_tokens=CAP) as dsh:
-        for prompt in PROMPTS:
-            result = dsh.run(prompt)
-            messages = [event["data"] for event in result.events if event["type"] == "assistant/message"]
-            marks = [mark for message in messages for mark in message["stream"][-1]["chunk"].get("guard", [])]
-            yield {
-                "guarded": guarded,
-                "prompt": prompt,
-                "ending": result.finish_reason,
-                "answer": result.final_response,
-                "still_loops": bool(scan(result.final_response, prompt=prompt)),
-                "marks": marks,
-                "streamed": "".join(
-                    text for m in messages for record in m["stream"] for text in record.get("texts", [])
-                ),
-            }
+@contextmanager
+def host(args, cap, *, guarded):
+    """Gives a function that plays one prompt in a new session."""
+    with tempfile.TemporaryDirectory() as folder, Relay(args.url) as relay:
+        root = Path(folder)
+        route, guard = openai_route(relay.url, args.model, cap), guard_row()
+        route["config"]["providers"] = {args.provider: route["config"]["providers"]["local"]}
+        guard["insert"][0]["name"] = (args.plugin.resolve() / "dsh_guard/bridge/index.js").as_uri()
+        if args.config:
+            (root / "home/dsh-guard").mkdir(parents=True)
+            (root / "home/dsh-guard/config.toml").write_bytes(args.config.read_bytes())
+        rows = [route, guard] if guarded else [route]
+        with sdk_host(root, relay.url, rows, provider=args.provider, model=args.model, max_tokens=cap) as dsh:
+
+            def play(prompt):
+                result = dsh.run(prompt)
+                requests = relay.take()
+                tokens = sum(request["tokens"] for request in requests)
+                run = Run(prompt, result.finish_reason, result.final_response, tokens, requests)
+                if args.out:
+                    with args.out.open("a", encoding="utf-8") as out:
+                        print(json.dumps({"guarded": guarded, **asdict(run)}, ensure_ascii=False), file=out)
+                return run
+
+            yield play
 
 
-def main(model, output):
-    heading(f"{model}, {len(PROMPTS)} prompts, output cap {CAP} tokens")
-    relay = ThreadingHTTPServer(("127.0.0.1", 0), Relay)
-    Thread(target=relay.serve_forever, daemon=True).start()
-    with tempfile.TemporaryDirectory() as folder, Path(output).open("w", encoding="utf-8") as answers:
-        for guarded in (False, True):
-            root, runs = Path(folder, str(guarded)), []
-            for run in play(root, f"http://127.0.0.1:{relay.server_port}", model, guarded):
-                runs.append(run)
-                print(json.dumps(run, ensure_ascii=False), file=answers, flush=True)
-            name = "guarded" if guarded else "bare"
-            show(f"{name}: endings", dict(Counter(run["ending"] for run in runs)))
-            show(f"{name}: answers that hold a loop", sum(run["still_loops"] for run in runs))
-            show(
-                f"{name}: characters streamed / delivered",
-                [sum(len(run[key]) for run in runs) for key in ("streamed", "answer")],
-            )
-        incidents = Journal(root / "home/dsh-guard/journal.sqlite3").incidents(1000)
-        show("interventions", dict(Counter(row["kind"] for row in incidents)))
+def bare_runs(args, prompts, cap):
+    """What DSH alone answers. At temperature 0 that does not change, so it is kept between runs."""
+    kept = json.loads(args.cache.read_text("utf-8")) if args.cache and args.cache.exists() else {}
+    runs = kept.setdefault(f"{args.url} {args.model} {cap}", {})
+    if missing := [prompt for prompt in prompts if prompt not in runs]:
+        with host(args, cap, guarded=False) as play:
+            for prompt in missing:
+                runs[prompt] = asdict(run := play(prompt))
+                if run.ending == "error":
+                    raise SystemExit(f"DSH alone got an error from {args.url}. Is {args.model} being served?")
+                if args.cache:
+                    args.cache.write_text(json.dumps(kept, ensure_ascii=False), "utf-8")
+    return [Run(**runs[prompt]) for prompt in prompts]
+
+
+def whole(args):
+    cap, prompts = args.cap or 30, PROMPTS["whole"][:: args.every]
+    uncapped = [run for run in bare_runs(args, prompts, UNCAPPED) if run.ending == "completed" and run.tokens > 2 * cap]
+    heading(f"{args.model}: {len(uncapped)} of {len(prompts)} prompts finish uncapped and need over twice {cap} tokens")
+    if not uncapped:
+        return
+    runs, equal = [], []
+    with host(args, cap, guarded=True) as play:
+        for bare in uncapped:
+            runs.append(run := play(bare.prompt))
+            equal.append(run.ending == "completed" and run.answer == bare.answer)
+            verdict = "equal" if equal[-1] else f"differs ({run.ending})"
+            show(bare.prompt[:60], f"{verdict}, {run.tokens} / {bare.tokens} tokens, {len(run.requests)} requests")
+    chinese = [same for same, run in zip(equal, runs, strict=True) if not run.prompt.isascii()]
+    show("equal to the uncapped answer", f"{sum(equal)} of {len(runs)} (Chinese: {sum(chinese)} of {len(chinese)})")
+    show("endings", dict(Counter(run.ending for run in runs)))
+    ratio = sum(run.tokens for run in runs) / sum(run.tokens for run in uncapped)
+    show("output tokens, the probe included, against uncapped", f"{ratio:.2f}")
+
+
+def holds_a_loop(answer):
+    """Judged without the guard's detectors, so that every version is held to the same test."""
+    text = " ".join("".join(char for char in answer if not char.isdigit()).split())
+    pieces = Counter(text[at : at + PIECE] for at in range(len(text) - PIECE + 1))
+    return max(pieces.values(), default=0) >= COPIES
+
+
+def loops(args):
+    cap, prompts = args.cap or 300, PROMPTS["loops"][:: args.every]
+    looping = [run for run in bare_runs(args, prompts, cap) if run.ending == "max-tokens" and holds_a_loop(run.answer)]
+    heading(f"{args.model}: {len(looping)} of {len(prompts)} prompts loop up to the cap of {cap} tokens in DSH alone")
+    runs, sound = [], 0
+    with host(args, cap, guarded=True) as play:
+        for bare in looping:
+            runs.append(run := play(bare.prompt))
+            is_sound = run.ending == "completed" and bool(run.answer.strip()) and not holds_a_loop(run.answer)
+            sound += is_sound
+            verdict = "sound" if is_sound else f"{run.ending}{', with a loop' if holds_a_loop(run.answer) else ''}"
+            show(run.prompt[:60], f"{verdict}, {run.tokens} tokens, {len(run.requests)} requests")
+    show("sound: completed, not empty and without a loop", f"{sound} of {len(runs)}")
+    show("answers without a loop, however they ended", sum(not holds_a_loop(run.answer) for run in runs))
+    show("endings", dict(Counter(run.ending for run in runs)))
+    show("output tokens", sum(run.tokens for run in runs))
+
+
+def loopback(url):
+    if urlsplit(url).hostname not in {"127.0.0.1", "localhost", "::1"}:
+        raise argparse.ArgumentTypeError("the server must be on loopback")
+    return url.rstrip("/").removesuffix("/v1")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("question", choices=["whole", "loops"])
+    parser.add_argument("model")
+    parser.add_argument("--url", type=loopback, default="http://127.0.0.1:11434")
+    parser.add_argument("--provider", default="ollama", help="the route's name in DSH")
+    parser.add_argument("--plugin", type=Path, default=ROOT, help="a checkout of dsh-guard; by default this one")
+    parser.add_argument("--config", type=Path, help="the guard's config.toml; by default none")
+    parser.add_argument("--cap", type=int, help="output tokens a request; by default 30 for whole and 300 for loops")
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="play only every Nth prompt")
+    parser.add_argument("--cache", type=Path, help="a file that keeps the answers of DSH alone")
+    parser.add_argument("--out", type=Path, help="a file to add each run to, with its requests")
+    args = parser.parse_args()
+    {"whole": whole, "loops": loops}[args.question](args)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

@@ -75,7 +75,7 @@ def replies(answer, cut, opening):
         yield habit, noted, answer[taken_up(noted, habit) :]
     for habit in ("quote", "line") if opening else ():
         yield f"fence + {habit}", noted, opening + answer[taken_up(noted, habit) :]
-    for habit in ("next", "over"):
+    for habit in ("next", "line", "over"):
         yield f"prefill, {habit}", prefilled, answer[taken_up(prefilled, habit) :]
 
 
