@@ -44,6 +44,7 @@ _TRY_AGAIN = r"(?:try again|retry) (?:later|shortly|in|after)"
 MAY_PASS = (
     r"temporar(?:y|ily)", r"transient", _TRY_AGAIN, r"timed? ?out", r"overloaded", r"upstream", r"channel",
     r"(?:failed|unable) to (?:check|verify|validate|fetch|query)",
+    r"rate limit(?:ed)?(?! error)", r"too many requests", r"frequency", r"频率", r"限流",
     r"稍后", r"暂时", r"超时", r"繁忙", r"上游", r"渠道",
 )  # fmt: skip
 
@@ -74,7 +75,7 @@ CAUSES = (
             rf"{_ENDED_WITH}(?:image )?(?:safety|refusal|recitation|blocklist|spii|language|sensitive|model armor"
             r"|jailbreak|guardrail intervened|content filter(?:ed)?)",
             r"model refused to", r"prohibited content", r"content exists risk", r"considered high risk",
-            r"(?:content|usage|management|filtering|safety) polic(?:y|ies)(?! (?:service|check|server))",
+            r"(?:content|(?<!fair )usage|management|filtering|safety) polic(?:y|ies)(?! (?:service|check|server))",
             r"(?:blocked|flagged|filtered|rejected) (?:\w+ ){0,4}(?:content filter\w*|moderation|safety|guardrail)",
             r"(?:inappropriate|unsafe|sensitive) (?:content|words? detected)", r"contains? sensitive",
             r"(?:input|output) (?:new )?sensitive",
@@ -102,7 +103,7 @@ CAUSES = (
         "not-in-plan", "stop", Text("Not part of your plan", "套餐不包含"),
         Text("Choose another model, or change the plan.", "请换用其他模型，或调整套餐。"),
         says=(
-            r'metric\S* [^,]{1,120}, limit: 0(?!\.?\d)', r'quota limit value"?: ?"?0(?!\.?\d)',
+            r'metrics?:? [^,]{1,120}, limit: 0(?!\.?\d)', r'quota limit value"?: ?"?0(?!\.?\d)',
             r"extra usage is required", r"from your extra usage",
             r"(?:plan|tier|subscription) does(?: not|n't) (?:yet )?(?:include|cover|support)",
             r"not (?:yet )?(?:included|covered) (?:in|by) (?:\w+ ){0,3}(?:plan|tier|subscription)",
@@ -110,7 +111,7 @@ CAUSES = (
             r"free tier of the model has been exhausted", r"(?:套餐|订阅|会员).{0,4}(?:已到期|已过期|未开放)",
         ),
         suggests=(
-            r"\w*(?:not|n't) (?:yet )?(?:include|cover|support).{0,40} (?:plan|tier|subscription)",
+            r"[a-z]{0,5}(?:not|n't) (?:yet )?(?:include|cover|support).{0,40} (?:plan|tier|subscription)",
             r"(?:plan|tier|subscription) does(?: not|n't)", r"requires? an? (?:\w+ )?(?:subscription|paid|plan)",
             r"only available (?:to|for|on|with)", r"(?:plan|subscription|trial|period) (?:has |is )?(?:expired|ended)",
             r"free tier has been exhausted", r"(?:套餐|订阅|会员).{0,12}(?:到期|过期|未开放|不支持|失效)",
@@ -133,7 +134,7 @@ CAUSES = (
         "account-blocked", "stop", Text("Account blocked or unpaid", "账户欠费或被停用"), _TOP_UP,
         says=(
             r"billing (?:(?:is )?not active|hard limit|to be enabled)", r"arrear(?:age)?", r"good standing",
-            r"overdue (?:balance|payment)", r"account (?:is )?overdue",
+            r"overdue (?:balance|payment)", r"account (?:is )?overdue", r"used all available credits",
             r"(?:your|this) (?:account|organization|api key) (?:\S+ ){0,3}(?:is|was|has been) "
             r"(?:suspended|deactivated|disabled|banned|not active)",
             r"account (?:deactivated|suspended)", r"model service has been paused",
@@ -230,7 +231,7 @@ CAUSES = (
         Text("This key or region may not use the model.", "当前密钥或地区无法使用该模型。"),
         says=(r"(?:country|territory|location) (?:is )?not supported",),
         suggests=(
-            r"permission denied", r"\w*(?:not|n't) have (?:access|permission)", r"not (?:authorized|allowed) to",
+            r"permission denied", r"[a-z]{0,5}(?:not|n't) have (?:access|permission)", r"not (?:authorized|allowed) to",
             r"(?:country|region|location).{0,30}(?:not |un)(?:supported|available)", r"must be verified",
             r"unavailable for (?:this |your )?account", r"无权", r"没有权限", r"未开通",
         ),
@@ -250,7 +251,7 @@ CAUSES = (
     Cause(
         "cannot-load", "stop", Text("The model cannot be loaded", "模型无法加载"),
         Text("Free some memory, or choose a smaller model or context.", "请释放内存，或选用更小的模型或上下文。"),
-        says=(r"model requires more (?:\w+ )?memory", r"unknown model architecture"),
+        says=(r"model requires more (?:\w+ )?memory", r"unknown (?:model architecture|renderer)"),
         suggests=(
             r"(?:failed to|unable to|error) load(?:ing)? (?:the )?model", r"unable to allocate", r"ggml assert",
             r"cuda ?malloc failed", r"insufficient system resources", r"显存不足",
@@ -279,7 +280,7 @@ CAUSES = (
             r"image input is not supported",
         ),
         suggests=(
-            r"unsupported(?! stop reason)", r"\w*(?:not|n.t) support(?:ed)?", r"jinja", r"chat template",
+            r"unsupported(?! stop reason)", r"[a-z]{0,5}(?:not|n.t) support(?:ed)?", r"jinja", r"chat template",
             r"(?:invalid|unknown|unrecognized|missing|illegal) (?:\w+ )?"
             r"(?:param(?:eter)?|argument|field|value|schema|signature|role|type)",
             r"must (?:be|use|alternate|have|contain)", r"field (?:\w+ )?(?:is )?required", r"not (?:set|configured)",
@@ -336,7 +337,7 @@ CAUSES = (
              "状态码表示请求有误，但错误信息表示是临时故障。"),
         says=(
             r"upstream", r"temporar(?:y|ily)", r"transient", r"at this time", _TRY_AGAIN, r"went wrong",
-            r"(?:internal|server|service|unexpected) error", r"service unavailable",
+            r"(?:internal|server|service|unexpected) error", r"(?:service|model) (?:is )?unavailable",
             r'please (?:try again|retry)(?=[.!"]|$)',
             r"上游", r"稍后", r"暂时", r"请重试", r"内部错误", r"(?:系统|服务).{0,3}(?:错误|异常)",
         ),

@@ -79,7 +79,8 @@ def _by_wording(reading: Reading, causes: list[Cause]) -> _Finding | None:
 def _find(reading: Reading, code: str, disabled: tuple[str, ...]) -> _Finding:
     causes = [cause for cause in CAUSES if cause.name not in disabled]
     coded = next((cause for cause in causes if code in cause.codes), None)
-    if coded and coded.action == "stop":
+    # Under a 429 or a 5xx the code is a guess: pi takes "too many tokens" a minute for a full context.
+    if coded and coded.action == "stop" and (reading.rejected or not reading.status):
         return _Finding(coded, certain=True)
     if worded := _by_wording(reading, causes):
         return worded

@@ -20,7 +20,7 @@ _QUOTED_STATUS = re.compile(
 # The model's words, not the provider's.
 _QUOTED_OUTPUT = re.compile(r"""(?:\braw='|"failed_generation":|; data=).*""", re.DOTALL)
 _PAGE = re.compile(r"<!doctype html|<html", re.IGNORECASE)
-_WORD_BREAK = re.compile(r"(?:[\s_`-]|\\+n)+|(?<=[a-z])(?=[A-Z])")
+_WORD_BREAK = re.compile(r"(?:[\s_`-]|\\{1,4}n)+|(?<=[a-z])(?=[A-Z])")
 _WORD_EDGE = r"(?:(?<![a-z])|(?![a-z]))"  # \b finds no edge beside a Chinese character
 
 _HOST_IDLE = re.compile(r"(?:pi-ai|DeepSeek Messages) stream idle timeout")

@@ -9,7 +9,8 @@ from dsh_guard.storage.redact import redact
 _REQUEST_ID = re.compile(
     # A short "error id" is the provider's number for the kind of error, which is what a rule is about.
     r"""\(?["']?(?<![a-z])(?:(?:request|trace|correlation|log|ray)[ _-]?id["']?(?: ?[:=：] ?| (?=[\w.:-]{0,80}\d))"""
-    r"""|error[ _-]?id["']?(?: ?[:=：] ?| )(?=["']?[\w-]{8})(?=["']?[\w-]{0,80}\d))["']?[\w.:-]+["']?\)?"""
+    r"""|(?:error|错误|请求)[ _-]?id["']?(?: ?[:=：] ?| )(?=["']?[\w-]{8})(?=["']?[\w-]{0,80}\d))"""
+    r"""["']?[\w.:-]+["']?\)?"""
     r"|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\breq_(?=\w{0,80}\d)\w+|\b[0-9a-f]{24,}\b",
     re.IGNORECASE | re.ASCII,
 )

@@ -72,6 +72,9 @@ MESSAGES = [
     ("bad-key", "stop", "OpenAI API error (401): who are you?"),
     ("bad-request", "stop", '{"error":{"code":400,"message":"No."}}'),
     ("bad-generation", "probe", "Provider stopped with: UNEXPECTED_TOOL_CALL"),
+    ("passing-fault", "probe", "400 This model is unavailable"),
+    ("account-blocked", "stop", "429 You have used all available credits, or reached the monthly limit"),
+    ("rate-limit", "retry", "429 Slowed under the Fair Usage Policy"),
     ("unknown", "probe", "The gerbils have escaped"),
 ]
 
@@ -80,6 +83,11 @@ MESSAGES = [
 def test_wording_and_status_outrank_the_hosts_code(cause, action, message):
     found = classify(Failure(message, "PI_AI_ERROR"), Retry(), NOW)
     assert (found.cause, found.action) == (cause, action)
+
+
+@pytest.mark.parametrize(("status", "cause"), [(400, "context-overflow"), (429, "rate-limit")])
+def test_the_hosts_guess_of_an_overflow_needs_a_status_that_fits(status, cause):
+    assert classify(Failure(f"{status} Too many tokens", "CONTEXT_WINDOW_EXCEEDED"), Retry(), NOW).cause == cause
 
 
 def test_every_cause_has_an_example():
@@ -110,6 +118,7 @@ def test_no_cause_takes_a_passing_failure_for_a_lasting_one(cause):
         "Failed to check whether there is insufficient balance",
         "Your account is locked for a moment, try again in 5 seconds",
         "Backend returned 403",
+        "Your account has been suspended for too many requests",
         "数据表已锁定",
         "审核服务异常",
     ],
@@ -250,6 +259,7 @@ def test_user_rules_come_first(rule, applies):
         ("lost, error id: 20270301ab, sorry", "500 Job lost, error id: 20270302cd, sorry", True),
         ("down since 2027-03-01T10:00:00Z, sorry", "503 Shard down since 2027-04-02T11:30:09.5Z, sorry", True),
         ("于2027年3月1日 10:00:00下线", "503 节点于2027年4月2日 11:30:09下线", True),
+        ("错误id：2027030110ab，请联系", "500 网络错误，错误id：2027040211cd，请联系客服", True),
         ("failed at 10:00:00", "500 Job failed at 23:59:01", True),
         ("failed at 10:00:00", "500 Job failed at the gateway", False),
     ],
