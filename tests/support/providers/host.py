@@ -86,10 +86,11 @@ def _running(home, rows):
 
 
 @contextmanager
-def strict_host(root, rows=None, more_routes=(), *, checked=True):
+def strict_host(root, rows=None, more_routes=(), *, checked=True, **settings):
     """`rows` are the plugins to mount: by default, the guard. Unless `checked` is off, no request may be rejected."""
-    rows = [guard_row()] if rows is None else rows
-    with StrictModel([*ROUTES.values(), *more_routes]) as model, _running(Home(root, model), rows) as host:
+    home = Home(root, StrictModel([*ROUTES.values(), *more_routes]))
+    home.configure(**settings)
+    with home.model, _running(home, [guard_row()] if rows is None else rows) as host:
         try:
             yield host
         finally:  # a rejection explains whatever else went wrong

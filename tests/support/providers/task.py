@@ -143,6 +143,10 @@ class Task:
         assert turn.ending == "completed"
         ran, wanted = self._calls(turn)
         assert not wanted - ran, "a call never ran"
+        assert self.is_answered(turn), turn.messages
+
+    def is_answered(self, turn):
+        """No part of the answer is missing, and no message repeats itself."""
         messages, pieces = [squeezed(text) for text in turn.messages], [squeezed(piece) for piece in self.answer]
-        assert re.search(".*".join(map(re.escape, pieces)), "".join(messages)), "part of the answer is missing"
-        assert all(message.count(piece) <= 1 for message in messages for piece in pieces), "a message repeats itself"
+        whole = re.search(".*".join(map(re.escape, pieces)), "".join(messages))
+        return bool(whole) and all(message.count(piece) <= 1 for message in messages for piece in pieces)
