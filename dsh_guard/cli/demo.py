@@ -83,4 +83,5 @@ def run(_: Namespace) -> int:
         print(f"\n{story}\n{'DSH alone':{width}} | with dsh-guard\n{'-' * width}-+-{'-' * width}")
         for a, b in zip_longest(left.lines(width), right.lines(width), fillvalue=""):
             print(f"{a:{width}} | {b}")
-    return int(any(result.ending != "completed" for result in guarded))
+    # A turn that stops on an announcement is "completed" too, so the answer is what counts.
+    return int(not all(result.answer.endswith(_ANSWER[-60:]) for result in guarded))
