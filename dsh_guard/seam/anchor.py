@@ -67,8 +67,10 @@ def _is_distinctive(text: str, start: int) -> bool:
 def _shown(layout: Layout, quoted: int) -> int:
     """The first line start in the quote. The model must be shown something, and nothing may be hidden from both."""
     text = layout.text
-    starts = (at for at in (quoted, layout.line_start) if at >= quoted and text[at - 1 : at] == "\n")
-    return next((at for at in starts if text[:at].strip()), len(text))
+    first = max(quoted, len(text) - len(text.lstrip()) + 1)
+    if line := _LINE_START.search(text, first):
+        return line.start()
+    return layout.line_start if layout.line_start >= first else len(text)
 
 
 def answer_anchor(layout: Layout) -> Anchor:

@@ -17,6 +17,7 @@ _PROBE = 6  # characters by which such places are looked up
 _MOST_TRIED = 50
 _LETTER = re.compile(r"[^\W\d_]")
 _WORD = re.compile(r"\w")
+_CELL = re.compile(r"[\s\d]*+|\s*+\|[^|]*+|[^,;，\n]*+[,;，] ?")
 _LAST_WORDS = re.compile(rf"(?:(?<=\s)|(?<=[，。；：、！？]))(?=((?:[A-Za-z{HAN}]++ ?)++)\Z)")
 
 
@@ -49,8 +50,10 @@ def restart(layout: Layout, head: Head, at: int) -> Join | None:
 
 def anchored(layout: Layout, anchor: Anchor, head: Head, at: int) -> Join | None:
     """The model repeats the quote, as it was asked to."""
-    if not anchor.distinctive or weight(anchor.quote.strip()) < LONG:
+    if not anchor.distinctive:
         return None
+    if weight(anchor.quote.strip()) < LONG:  # the whole of a very short answer
+        return Join(at + len(anchor.quote)) if head.has(at, anchor.quote) else None
     start = len(layout.text) - len(anchor.quote)
     if found := _through(layout, head, at, start):
         return found
@@ -83,7 +86,7 @@ def _places(layout: Layout, head: Head, at: int) -> list[int]:
     probe = head.text[at : at + _PROBE]
     if len(probe) < _PROBE and probe in ink[first:]:
         head.wait(_PROBE - len(probe))
-    found = []
+    found: list[int] = []
     place = len(ink) if len(probe) == _PROBE else 0
     while len(found) < _MOST_TRIED and (place := ink.rfind(probe, first, place + _PROBE - 1)) >= 0:
         found.append(place)
@@ -125,6 +128,6 @@ def _unfinished(layout: Layout) -> Iterator[str]:
 
 
 def _exactly(unit: str, head: Head, at: int) -> Join | None:
-    core = unit.strip()
-    may_come_again = len(unit) < 2 or not core or core.isdigit() or (unit + unit).find(unit, 1) < len(unit)
+    """A short repeat counts unless the same could well follow: a character, a run, a number or one cell of a row."""
+    may_come_again = len(unit) < 2 or (unit + unit).find(unit, 1) < len(unit) or _CELL.fullmatch(unit)
     return Join(at + len(unit)) if not may_come_again and head.has(at, unit) else None

@@ -42,6 +42,8 @@ LOOK_ALIKES = {
     "the closing fence": (CODE, "```\n\nThat is all."),
     "a fence in Markdown": ("````markdown\n# Usage of the importer\n\n", "```python\nimport ledger\n```\n````"),
     "a row": ("```csv\nid,name,amount\n1001,alice,250\n1002,bob,", "300\n1003,carol,75\n```"),
+    "equal cells": ("Survey results:\n\n```csv\nage,town,score\n31,Leeds,7\nNA,", "NA,NA\n```"),
+    "a table's rule": ("The lockers:\n\n| name | state |\n|---", "|---|\n| a | free |\n"),
     "identical rows": (TABLE + ROW * 30, ROW * 9),
     "zeros": ("[" + "0, " * 99, "0, " * 30 + "0]"),
     "digits": ("The total is 10", "10 euros."),
