@@ -29,7 +29,7 @@ class Text(Struct, frozen=True):
 
         return Text(fill("en"), fill("zh"))
 
-    def unless(self, custom: str) -> "Text":
+    def or_custom(self, custom: str) -> "Text":
         """The user's own wording, if they gave one."""
         return Text(custom, custom) if custom.strip() else self
 
@@ -37,9 +37,18 @@ class Text(Struct, frozen=True):
         return Text(f"{self.en} {other.en}", f"{self.zh}{other.zh}")
 
 
+def sentence(label: Text) -> Text:
+    return Text("{label}.", "{label}。").format(label=label)
+
+
+def ends_of(text: str, head: int, tail: int, gap: str = "\n") -> str:
+    """The text without its middle, if it is longer than both ends together."""
+    return text if len(text) <= head + tail else f"{text[:head]}{gap}{text[-tail:]}"
+
+
 def language_of(prompt: str) -> Language | None:
     """None when the prompt has too few words to tell, as in a bare "ok"."""
-    sample = _CODE.sub(" ", prompt[:_SAMPLE] + "\n" + prompt[_SAMPLE:][-_SAMPLE:])
+    sample = _CODE.sub(" ", ends_of(prompt, _SAMPLE, _SAMPLE))
     if re.search("[\u3041-\u30ff]", sample):  # kana: Japanese readers are better served by English
         return "en"
     han, words = len(re.findall(f"[{HAN}]", sample)), len(re.findall("[A-Za-z]+", sample))

@@ -5,13 +5,13 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct, field
 
 from dsh_guard.language import Text
+from dsh_guard.vocabulary import Kind
 
 VERSION = 1
 MAX_LINE_BYTES = 32 << 20
 MAX_TESTER_CHARS = 2_000_000
 
-Surface = Literal["web", "headless", "sdk"]
-Handler = Literal["repeat_guard", "dupguard", "auto_continue", "retry"]
+Surface = Literal["web", "interactive", "headless", "sdk"]
 
 
 class Initialize(Struct):
@@ -20,6 +20,7 @@ class Initialize(Struct):
     host_version: str = ""
     profile: str = ""
     surface: Surface = "sdk"
+    drafts: bool = False  # the host can hold a message back and rework it
 
 
 class Failure(Struct, frozen=True):
@@ -27,20 +28,6 @@ class Failure(Struct, frozen=True):
     code: str = ""
     status: int | None = None
     retry_after_ms: float | None = field(default=None, name="providerRetryAfterMs")
-
-
-class Memo(Struct, omit_defaults=True):
-    """What a session has spent. The host keeps a copy, so that a restart of the sidecar refills nothing."""
-
-    in_a_row: int = 0
-    total: int = 0
-    by_handler: dict[str, int] = {}
-    follow_ups: int = 0
-    waited_s: dict[str, float] = {}  # since the last good reply: on an outage, on a quota window
-    failures: int = 0
-    probes: int = 0
-    had_reply: bool = False
-    closed: bool = False  # the guard gave up or the user cancelled: nothing follows until they write
 
 
 # ---- session/event, to the sidecar
@@ -53,7 +40,7 @@ class Event(Struct, tag_field="type"):
 class SessionOpen(Event, tag="session/open"):
     parent: str = ""
     prompt: str = ""
-    memo: Memo = field(default_factory=Memo)
+    memo: dict[str, Any] = {}  # from the last `remember`
 
 
 class SessionClose(Event, tag="session/close"):
@@ -85,12 +72,17 @@ class TextDelta(Delta, tag="text-delta"):
 
 
 class ToolCallDelta(Delta, tag="tool-call-delta"):
-    pass
+    name: str = ""
+
+
+class Canceller(Struct):
+    kind: str
 
 
 class Reason(Struct):
     kind: str
     error: Failure | None = None
+    reason: Canceller | None = None  # of an aborted turn
 
 
 class TurnEnd(Event, tag="turn/end"):
@@ -120,11 +112,38 @@ AnyEvent = (
 # ---- requests, to the sidecar
 
 
-class Block(Struct):
+class Block(Struct, frozen=True):
     type: str  # reasoning, text or tool-call
     text: str = ""  # of a tool call: its raw arguments
     name: str = ""
     complete: bool = False  # a tool call that may run
+
+
+class Model(Struct, frozen=True):
+    route: str  # "provider/model"
+    window: int = 0  # tokens; 0: not known
+    images: bool = True
+
+
+class Load(Struct, frozen=True):
+    """What a model must be able to take, and the fallback models that the host has."""
+
+    tokens: int = 0
+    images: bool = False
+    after_tool: bool = False  # the history ends with a tool's result
+    fallbacks: tuple[Model, ...] = ()
+
+
+class RequestStart(Struct):
+    session: str
+    route: str  # the user's own choice
+    load: Load = Load()
+    goal_round: bool = False  # the first request of one
+
+
+class Usage(Struct, frozen=True):
+    input: int = 0  # cached tokens included
+    output: int = 0
 
 
 class StreamEnd(Struct):
@@ -133,11 +152,28 @@ class StreamEnd(Struct):
     session: str
     stream: int
     finish: str  # stop, tool-calls, max-tokens, error, or cut (by `abort`)
-    blocks: list[Block] = []  # the whole message so far, by index
+    blocks: list[Block] = []  # the whole message so far, by position
     failure: Failure | None = None
-    route: str = ""
+    route: str = ""  # that the request went to
+    usage: Usage = Usage()
+    # The rest is of use only when the reply does not simply go on to its calls.
+    chosen: str = ""  # the user's own route, if the request went to another
+    url: str = ""
+    retry_after: str = ""  # the header
     effort: str = ""
     efforts: list[str] = []
+    temperature: float | None = None
+    max_tokens: int = 0
+    window: int = 0
+    load: Load = Load()
+    tools: dict[str, dict[str, str]] = {}  # the offered ones, with the type of each parameter
+    plan_mode: bool = False
+    user_waiting: bool = False  # a message of theirs is queued
+
+
+class Offered(Struct):
+    session: str
+    taken: bool
 
 
 class SeamRequest(Struct):
@@ -163,8 +199,9 @@ class ToolResult(Struct):
     session: str
     name: str
     arguments: str
-    result: str  # any digest of it
+    result: str  # its text, or any digest of it
     seconds: float = 0
+    error: bool = False
 
 
 class CommandCall(Struct):
@@ -179,6 +216,10 @@ class Allow(Struct):
 
     session: str
     unit: Annotated[str, Meta(min_length=1, max_length=200)]
+
+
+class ConversationQuery(Struct):
+    session: str
 
 
 # ---- requests from the page and the CLI
@@ -240,10 +281,10 @@ class Nothing(Struct):
 # ---- decisions, in reply
 
 
-class Mark(Struct, omit_defaults=True):
+class Mark(Struct, frozen=True, omit_defaults=True):
     """One intervention, as the chat shows it."""
 
-    kind: str
+    kind: Kind
     summary: Text
     why: Text
     note: str = ""
@@ -251,61 +292,91 @@ class Mark(Struct, omit_defaults=True):
     unit: str = ""  # what "Not a loop" would allow
 
 
-class Trim(Struct):
+class Trim(Struct, frozen=True):
     block: int
     keep: int
 
 
-class Decision(Struct, tag_field="decision", kw_only=True, omit_defaults=True):
-    marks: list[Mark] = []
+class Amend(Struct, frozen=True):
+    """A half call's whole arguments."""
+
+    block: int
+    text: str
+
+
+class Decision(Struct, frozen=True, tag_field="decision", kw_only=True, omit_defaults=True):
+    marks: tuple[Mark, ...] = ()
+    # Changes to the message, made first:
     trim: Trim | None = None
-    aside: str = ""  # added to every request until a message is committed, and never stored
-    effort: str = ""  # the reasoning effort for those requests
+    drop_calls: bool = False
+    amend: Amend | None = None
+    add: tuple[Block, ...] = ()
+    # For the next request, and never stored:
+    route: str = ""
+    effort: str = ""
+    temperature: float | None = None
+    delay_ms: int = 0
+    cause: Text | None = None  # shown during the delay
+    consult: bool = False  # send `request/start` before it
+    describe: tuple[str, ...] = ()  # the routes to report in `load.fallbacks`
 
 
-class Pass(Decision, tag="pass"):
+class Pass(Decision, frozen=True, tag="pass"):
     pass
 
 
-class Inject(Decision, tag="inject"):
+class Inject(Decision, frozen=True, tag="inject"):
     note: str
     commit: bool
-    delay_ms: int = 0
-    fail_again: bool = False  # after the commit, the next step meets the same failure without a request
 
 
-class Splice(Decision, tag="splice"):
-    note: str
+class Splice(Decision, frozen=True, tag="splice"):
+    note: str  # empty: the request ends with the message itself
     block: int  # the text block to extend
-    delay_ms: int = 0
-    cause: Text | None = None  # shown during the delay
+    shown: int | None = None  # how much of that block the model gets to see
 
 
-class RetryLater(Decision, tag="retry"):
-    delay_ms: int
-    cause: Text
+class Ask(Decision, frozen=True, tag="ask"):
+    """A side request, whose text is for the sidecar alone."""
+
+    said: str  # as the model's own last message
+    note: str = ""  # after it
+    prompt: str = ""  # if given, it takes the place of the history and the tools
+    max_tokens: int = 0
 
 
-class End(Decision, tag="end"):
+class RetryLater(Decision, frozen=True, tag="retry"):
+    note: str = ""
+
+
+class Offer(Decision, frozen=True, tag="offer"):
+    """Let the host and its other plugins answer this failure, and report with `request/offered`."""
+
+    failure: Failure
+    host_retries: bool = False
+
+
+class End(Decision, frozen=True, tag="end"):
     reason: Literal["completed", "max-tokens", "blocked", "error"]
     message: str = ""
+    note: str = ""  # with an error: commit the text first, and store this after it
 
 
 # ---- commands, to the bridge
 
 
-class Command(Struct):
+class Command(Struct, frozen=True):
     pass
 
 
-class Abort(Command):
+class Abort(Command, frozen=True):
     session: str
     stream: int
     block: int
     keep: int
 
 
-class Watch(Command):
+class Watch(Command, frozen=True):
     """Fail this stream as a TIMEOUT if it stays silent for so long."""
 
     session: str
@@ -314,25 +385,34 @@ class Watch(Command):
     later_s: int
 
 
-class FollowUp(Command):
+class FollowUp(Command, frozen=True):
     session: str
     note: str
     mark: Mark
     delay_ms: int | None  # None: only offer it
     turn: int | None = None  # the turn that it follows; None: the one under way
+    asked: bool = False  # by the user, so nothing of theirs stands in its way
 
 
-class Remember(Command):
+class Release(Command, frozen=True):
+    """The guard was switched off: end this session's wait, and send nothing after it."""
+
     session: str
-    memo: Memo
 
 
-class Report(Command):
+class Remember(Command, frozen=True):
+    session: str
+    memo: object
+
+
+class Report(Command, frozen=True):
     text: Text
     warning: bool = False
+    alert: bool = False  # worth telling a user who is away
+    session: str = ""
 
 
-class Changed(Command):
+class Changed(Command, frozen=True):
     topic: Literal["settings", "journal"]
 
 
@@ -340,6 +420,7 @@ COMMANDS: dict[type[Command], str] = {
     Abort: "abort",
     Watch: "watch",
     FollowUp: "agent.followup",
+    Release: "release",
     Remember: "remember",
     Report: "report",
     Changed: "changed",

@@ -70,6 +70,7 @@ TURN_CAUSES: dict[str, TurnCause] = {
     "loop": TurnCause("person", Text("The model kept looping", "模型不断循环")),
     "stuck": TurnCause("person", Text("The steps brought nothing new", "步骤没有新进展")),
     "silence": TurnCause("person", Text("The model stayed silent", "模型没有输出")),
+    "unfinished": TurnCause("person", Text("The model kept stopping early", "模型一再提前停下")),
     "leaked-call": TurnCause("person", Text("Tool calls kept arriving as text", "工具调用一直以文本形式出现")),
     "output-cap": TurnCause("person", Text("Cut off at the output limit", "在输出上限处中断")),
     "context-full": TurnCause("person", Text("The context is full", "上下文已满")),

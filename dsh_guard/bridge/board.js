@@ -3,6 +3,15 @@ import { EventEmitter } from 'node:events'
 
 /** @typedef {import('./types.js').Text} Text */
 /** @typedef {{ session: string, kind: string, until: number | null, cause: Text }} ShownWait */
+/** @typedef {{ id: string, text: Text, at: number, conversation?: string }} News */
+
+/** @param {Text} text @param {string} [conversation] @returns {News} */
+const news = (text, conversation) => ({
+  id: crypto.randomUUID(),
+  text,
+  at: Date.now(),
+  ...(conversation && { conversation }),
+})
 
 export class Board extends EventEmitter {
   snapshot = {
@@ -12,8 +21,12 @@ export class Board extends EventEmitter {
     waits: {},
     /** Each rises when the page should fetch that topic again. */
     revisions: { settings: 0, journal: 0 },
-    /** @type {{ id: string, text: Text, at: number } | null} */
+    /** @type {News | null} */
     toast: null,
+    /** For a user who is away. @type {News | null} */
+    alert: null,
+    /** What the guard did to the message that is still being written, by conversation. @type {Record<string, Text>} */
+    notices: {},
   }
 
   constructor() {
@@ -27,9 +40,25 @@ export class Board extends EventEmitter {
     this.emit('update')
   }
 
-  /** @param {Text} text */
-  toast(text) {
-    this.update({ toast: { id: crypto.randomUUID(), text, at: Date.now() } })
+  /** @param {Text} text @param {string} [conversation] without one, every tab shows it */
+  toast(text, conversation) {
+    this.update({ toast: news(text, conversation) })
+  }
+
+  /** @param {Text} text @param {string} conversation */
+  alert(text, conversation) {
+    this.update({ alert: news(text, conversation) })
+  }
+
+  /** @param {string} conversation @param {Text | undefined} text */
+  notice(conversation, text) {
+    if (text) this.update({ notices: { ...this.snapshot.notices, [conversation]: text } })
+  }
+
+  /** @param {string} conversation */
+  clearNotice(conversation) {
+    const { [conversation]: shown, ...notices } = this.snapshot.notices
+    if (shown) this.update({ notices })
   }
 
   /** @param {'settings' | 'journal'} topic */

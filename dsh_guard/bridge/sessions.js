@@ -1,7 +1,9 @@
 // The bridge's state for each agent, and its introduction to whichever sidecar is running.
 import { randomUUID } from 'node:crypto'
+import { Turn } from './turn.js'
 
 /** @typedef {import('./types.js').Agent} Agent */
+/** @typedef {import('./types.js').Decision} Decision */
 /** @typedef {import('./types.js').Mark} Mark */
 /** @typedef {import('./process/channel.js').Channel} Channel */
 
@@ -17,38 +19,20 @@ export function note(text, marks = []) {
 /** @param {{ content: { type: string, text?: string }[] }} message */
 export const textOf = (message) => message.content.map((block) => (block.type === 'text' ? block.text : '')).join('\n')
 
-/** What the guard has lined up. It lapses when the turn ends or the user speaks. */
-class Turn {
-  /** @type {import('./types.js').Reaction | undefined} */
-  reaction
-  /** The next request fails with this instead of being sent. @type {import('./types.js').Failure | undefined} */
-  failAgain
-  /** The next request ends the turn instead of being sent. @type {{ message: string, marks: Mark[] } | undefined} */
-  endWith
-  rejectNextStep = false
-  aside = ''
-  effort = ''
-  /** @type {Map<string, number>} */
-  callStarts = new Map()
-  /** @type {import('./types.js').FollowUp | undefined} */
-  followUp
-}
-
 export class Session {
   prompt = ''
+  planMode = false
   /** The sidecar's own record of what was spent; opaque here. @type {object | undefined} */
   memo
   /** The sidecar that knows this session. @type {Channel | undefined} */
   introducedTo
-  /** @type {import('./stream/part.js').Part | undefined} */
-  part
   turn = new Turn()
-  /** This turn's, by step and provider. @type {Map<string, { id: string, count: number, note?: string }>} */
+  /** This turn's, by step and provider. @type {Map<string, { id: string, count: number }>} */
   retryChains = new Map()
-  /** @type {number | undefined} */
+  /** `wakesUser`: it ended in a way that leaves the user's queued messages lying. @type {{ turn: number, wakesUser: boolean } | undefined} */
   lastEnded
-  /** The guard ended the turn in a way that leaves the user's queued messages lying. */
-  wakeForUser = false
+  /** Asked for in mid-turn. @type {import('./types.js').FollowUp | undefined} */
+  followUp
 
   /** @param {Agent} agent @param {Session} [parent] */
   constructor(agent, parent) {
@@ -62,15 +46,13 @@ export class Session {
   get rootId() {
     return this.parent?.rootId ?? this.id
   }
-
-  resetTurn() {
-    this.turn = new Turn()
-  }
 }
 
 export class Sessions {
   /** @type {WeakMap<Agent, Session>} */
   #byAgent = new WeakMap()
+  /** The routes that the sidecar wants described. @type {string[]} */
+  fallbacks = []
   #ctx
   #channel
 
@@ -107,6 +89,16 @@ export class Sessions {
       channel.notify('session/event', { type: 'session/open', session: id, parent: parent?.id, prompt, memo })
     }
     return channel
+  }
+
+  /** Takes in what any decision may carry. @param {Session} session @param {Decision | undefined} decision */
+  follow({ turn }, decision) {
+    if (!decision) return undefined
+    const { marks = [], route, effort, temperature, consult, describe = [] } = decision
+    turn.marks.push(...marks)
+    turn.tuning = { route, effort, temperature, consult }
+    if (consult) this.fallbacks = describe
+    return decision
   }
 
   /** @param {Session} session @param {string} type @param {object} [fields] */

@@ -1,7 +1,7 @@
 // Every sleep of the guard. Each can be seen, hurried and cancelled, and ends when the user writes.
 
 /** @typedef {import('./sessions.js').Session} Session */
-/** @typedef {'due' | 'cancelled' | 'user' | 'stopped'} Outcome */
+/** @typedef {'due' | 'cancelled' | 'user' | 'released' | 'stopped'} Outcome */
 
 const SHOWN_FROM_MS = 1000
 // Timers stand still while the machine sleeps, but a quota resets by the wall clock.
@@ -57,9 +57,26 @@ export class Waits {
     })
   }
 
-  /** @param {Session | undefined} session @param {Outcome} outcome */
+  /**
+   * A pause that a decision asks for before a request that would be sent anyway. Cancelling it stops the turn.
+   * @param {Session} session @param {import('./types.js').Decision | undefined} decision @param {AbortSignal} [signal]
+   */
+  async pause(session, decision, signal) {
+    if (!decision?.delay_ms) return
+    const outcome = await this.wait(session, {
+      kind: 'retry',
+      delayMs: decision.delay_ms,
+      cause: decision.cause,
+      signal,
+    })
+    if (outcome === 'cancelled') session.agent.cancel({ kind: 'user' }, { keepInbox: true })
+  }
+
+  /** @param {Session | undefined} session @param {Outcome} outcome @returns {boolean} false if there was no wait */
   end(session, outcome) {
-    if (session) this.#active.get(session)?.end(outcome)
+    const active = session && this.#active.get(session)
+    active?.end(outcome)
+    return Boolean(active)
   }
 
   dispose() {

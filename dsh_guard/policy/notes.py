@@ -1,6 +1,6 @@
 """What the guard says to the model."""
 
-from dsh_guard.language import Text
+from dsh_guard.language import Text, ends_of
 
 _QUOTED_HEAD, _QUOTED_TAIL = 2000, 6000
 
@@ -23,15 +23,34 @@ IF_MEANT = Text(
     "If that repetition is really needed, write it again and it will be let through.",
     "如果这些重复确实是需要的，请再写一次，这次会放行。",
 )
-TOOL_CYCLE = Text(
-    "You have made the same tool calls {rounds} times and got the same results. Calling again will not change them. "
-    "Use what you have, try something different, or tell the user what is blocking you.",
-    "你已经 {rounds} 次进行相同的工具调用并得到相同的结果，再调用也不会有变化。"
-    "请利用已有结果、换一种方法，或告诉用户卡在哪里。",
+COPIES = Text(
+    "Your reply held the same tool call many times over, so none of its calls ran. Make each call that you need once.",
+    "你的回复里同一个工具调用重复了很多次，因此其中的调用都没有执行。需要的调用请各做一次。",
+)
+# The same note gets the same loop, so each further cut is put differently.
+ANOTHER_WAY = (
+    Text(
+        "That happened again, so that line of thought is used up. Go straight to the next point, or to the end.",
+        "又出现了同样的情况，这个思路已经走到头了。放下它，直接进入下一个要点或结尾。",
+    ),
+    Text(
+        "Stop. Do not write any line a second time. Conclude now, in two or three new sentences or one tool call.",
+        "停。任何一句话都不要再写第二遍。现在就用两三句新的话或一次工具调用来收尾。",
+    ),
+    Text(
+        "Take a different approach from here on. Begin with a word that you have not used, and keep it short.",
+        "从这里起换一种做法。用一个你还没用过的词开头，并且尽量简短。",
+    ),
 )
 # Small models echo a longer note back, or discuss it.
 CUT_OFF = Text("Write the rest of your answer.", "请接着写完你的回答。")
 BROKE_OFF = Text("The answer above was cut off by a provider error.", "上面的回答因服务商故障而中断。")
+FILE_CAPPED = Text(
+    "Your {tool} call hit the output limit; above is the file so far. Write the rest of the file as plain text, "
+    "with no tool call, code fence or remark. The pieces will be joined and saved for you.",
+    "你对 {tool} 的调用达到了输出上限，上面是文件目前的内容。请用纯文本写出文件的其余部分，"
+    "不要调用工具，不要加代码围栏或说明。各部分会自动拼接并保存。",
+)
 CALL_CAPPED = Text(
     "Your {tool} call hit the output limit before it was complete, so it did not run. "
     "Do the work in smaller pieces: for example, write a short file first and then add to it.",
@@ -50,6 +69,27 @@ SILENCE = Text(
     "Your last reply had nothing in it that the user can see. Give your answer now, or call a tool.",
     "你上一条回复没有任何用户可见的内容。请现在给出回答，或调用工具。",
 )
+UNFINISHED = {
+    "announced": Text(
+        "You said what you would do next, and stopped. Do it now. If nothing is left to do, reply only: Done.",
+        "你说了接下来要做什么，却停了下来。请现在就去做。如果已经没有要做的事，只回复：已完成。",
+    ),
+    "open_todos": Text(
+        "Your to-do list has open items. Go on with them. If nothing is left for you to do, reply only: Done.",
+        "你的待办列表还有未完成的事项，请继续。如果已经没有你要做的事，只回复：已完成。",
+    ),
+    "leaked_calls": Text(
+        "Your tool call arrived as plain text, so it did not run. Make it again through the tool interface. "
+        "If no call was meant, reply only: Done.",
+        "你的工具调用以普通文本的形式出现，因此没有执行。请通过工具接口重新调用。如果本来就不是调用，只回复：已完成。",
+    ),
+}
+LEAK_RUN = Text(
+    "Your last tool call arrived as plain text, and was run for you. Go on with the task.",
+    "你上一次工具调用以普通文本的形式出现，已代为执行。请继续完成任务。",
+)
+# Some providers take another model's tool calls only if the user has spoken since.
+TAKE_OVER = Text("Go on with the task from where it stands.", "请从当前进度继续完成任务。")
 RESUME = Text(
     "Your last turn stopped before it was finished. Go on with the task from where it stopped.",
     "你上一轮在完成之前中断了。请从中断处继续完成任务。",
@@ -78,14 +118,11 @@ _THINKING = Text(
 
 
 def with_tail(note: Text, tail: str, *, repeat: bool) -> Text:
-    return note + (_REPEAT_TAIL if repeat else _AFTER_TAIL).format(tail=tail)
+    return note + (_REPEAT_TAIL if repeat else _AFTER_TAIL).format(tail=tail) if tail else note
 
 
-def bounded(thinking: str) -> str:
-    if len(thinking) <= _QUOTED_HEAD + _QUOTED_TAIL:
-        return thinking
-    return f"{thinking[:_QUOTED_HEAD]}\n[…]\n{thinking[-_QUOTED_TAIL:]}"
-
-
-def quote_thinking(thinking: str) -> Text:
-    return _THINKING.format(thinking=thinking) if thinking else Text("", "")
+def with_thinking(note: Text, thinking: str) -> Text:
+    if not thinking:
+        return note
+    quote = _THINKING.format(thinking=ends_of(thinking, _QUOTED_HEAD, _QUOTED_TAIL, "\n[…]\n"))
+    return Text("{quote}\n\n{note}", "{quote}\n\n{note}").format(quote=quote, note=note)

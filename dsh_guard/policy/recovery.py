@@ -1,109 +1,199 @@
-"""Ways to go on that several handlers share: continuing an answer, nudging, and resuming after a cut."""
+"""The ways to go on from an attempt. Every decision is built here, whole, from the scope and the attempt."""
 
-import re
+from typing import Literal, NamedTuple, TypedDict
 
-from dsh_guard.detect.loops.context import fingerprint, squeeze
-from dsh_guard.detect.loops.verdict import Verdict
 from dsh_guard.language import Text
-from dsh_guard.policy import notes
+from dsh_guard.policy import notes, prefill
 from dsh_guard.policy.attempt import Attempt
 from dsh_guard.policy.scope import Scope
-from dsh_guard.policy.state import Loop
-from dsh_guard.protocol import Decision, End, Inject, Mark, Splice, Trim
-from dsh_guard.seam.join import Seam, anchor_of
-from dsh_guard.settings.schema import Dupguard, RepeatGuard
+from dsh_guard.policy.state import Continuation, FileWrite, Probe
+from dsh_guard.protocol import (
+    Amend,
+    Ask,
+    Block,
+    Decision,
+    End,
+    Failure,
+    Inject,
+    Mark,
+    Offer,
+    Pass,
+    RetryLater,
+    Splice,
+    Trim,
+)
+from dsh_guard.seam import Seam
+from dsh_guard.seam.call import HalfCall
 
-_TRIMMED_SHOWN = 20_000
-_UNIT = 60
-_WHAT_TO_DO = Text("Send a message to try again, or switch to another model.", "可以发送消息再试一次，或换用其他模型。")
-
-
-def keep_thinking(scope: Scope, attempt: Attempt) -> str:
-    """Quote the thinking so far. Adapters drop thinking that is unfinished or has no answer after it."""
-    session = scope.session
-    session.thinking = notes.bounded(f"{session.thinking}\n{attempt.new_thinking}".strip())
-    return scope.say(notes.quote_thinking(session.thinking))
-
-
-def note_with_tail(scope: Scope, attempt: Attempt, note: Text) -> str:
-    """For a continuation in a new message, where nothing would drop a repeated anchor."""
-    return scope.say(notes.with_tail(note, anchor_of(attempt.answer)[0], repeat=False))
-
-
-def splice(scope: Scope, attempt: Attempt, note: Text, *, after_loop: bool = False) -> Splice:
-    answer, message = attempt.answer, attempt.message
-    tail, distinctive = anchor_of(answer)
-    # After a loop the tail is the very thing not to repeat, and quoting it starts the loop again.
-    repeat = distinctive and not after_loop
-    note = note if after_loop else notes.with_tail(note, tail, repeat=repeat)
-    wholly_thinking = attempt.is_continuation and not attempt.new_text
-    aside = keep_thinking(scope, attempt) if attempt.end.finish != "max-tokens" or wholly_thinking else ""
-    message.seam = Seam(answer, tail if repeat else "")
-    message.before, message.answer_block = answer, attempt.answer_block or 0
-    message.earlier_blocks, message.after_loop = len(attempt.blocks), after_loop
-    return Splice(scope.say(note), message.answer_block, aside=aside)
+Ending = Literal["completed", "max-tokens", "blocked", "error"]
+After = Literal["cap", "break", "failure", "loop"]
 
 
-def nudge(scope: Scope, attempt: Attempt, note: Text) -> Inject:
-    """Go on in the same turn. An attempt with sound text or a whole tool call is committed first."""
-    adapter_keeps_thinking = attempt.has_work and attempt.end.finish == "max-tokens"
-    aside = "" if adapter_keeps_thinking else keep_thinking(scope, attempt)
-    return Inject(scope.say(note), commit=attempt.has_work, aside=aside)
+class Pause(NamedTuple):
+    seconds: float = 0
+    cause: Text | None = None
 
 
-def give_up(why: Text) -> Text:
-    return why + _WHAT_TO_DO
+NO_PAUSE = Pause()
 
 
-def mark_loop(mark: Mark, verdict: Verdict, trimmed: str) -> None:
-    # Running numbers differ from one repeat to the next, so "Not a loop" allows a clause without any.
-    pieces = re.split(r"[\d零一二三四五六七八九十百千]+|[\n。！？；，、]|[.!?;,] ", verdict.sample)
-    unit = max(pieces, key=lambda piece: len(piece.strip())).strip()
-    mark.unit = (unit if len(unit) > 2 else verdict.sample.strip() or verdict.sample)[:_UNIT]
-    mark.trimmed = trimmed[:_TRIMMED_SHOWN]
+class _Common(TypedDict):
+    marks: tuple[Mark, ...]
+    trim: Trim | None
+    drop_calls: bool
+    route: str
+    effort: str
+    temperature: float | None
+    delay_ms: int
+    cause: Text | None
+    consult: bool
+    describe: tuple[str, ...]
 
 
-def after_cut(
-    scope: Scope, attempt: Attempt, loop: Loop, settings: RepeatGuard | Dupguard, *, trim: bool, resume: bool
-) -> Decision:
-    """Drop the loop and let the model go on, as far as the budget allows."""
-    block, verdict = attempt.blocks[loop.block], loop.verdict
-    keep = min(loop.keep, len(block.text)) if trim else len(block.text)
-    said = attempt.message.before
-    if (
-        trim
-        and attempt.message.after_loop
-        and loop.block == attempt.message.answer_block
-        and squeeze(block.text[len(said) : keep]) in squeeze(said)
-    ):
-        keep = min(keep, len(said))  # the same loop came back, and its one copy is already there
-    mark = scope.record(
-        verdict.handler, "cut", verdict.why, rule=verdict.rule, excerpt=verdict.sample, counter=verdict.handler
+def _common(scope: Scope, attempt: Attempt | None, pause: Pause = NO_PAUSE) -> _Common:
+    session, settings = scope.session, scope.settings
+    fallback = settings.retry.fallback if scope.on else ()
+    ceilings = settings.budget.max_requests or settings.budget.max_tokens
+    return _Common(
+        marks=tuple(scope.marks),
+        trim=attempt.trim if attempt else None,
+        drop_calls=bool(attempt and attempt.drops_calls),
+        route=session.detour if scope.on else "",
+        effort=session.draft.effort if scope.on else "",
+        temperature=session.draft.temperature if scope.on else None,
+        delay_ms=round(pause.seconds * 1000),
+        cause=pause.cause,
+        consult=bool(fallback or ceilings or session.detour),
+        describe=fallback,
     )
-    mark_loop(mark, verdict, block.text[0 if block.type == "tool-call" else keep :])
-    attempt.trim(loop.block, keep)
-    attempt.message.rewind(loop.block, keep)
-    if verdict.data:
-        cuts, same = scope.session.data_cuts, fingerprint(verdict.sample)
-        cuts[same] = cuts.get(same, 0) + 1
-    decision: Decision
-    if not resume:
-        scope.session.memo.closed = True
-        decision = End("completed")
-    elif refusal := scope.spend(verdict.handler, settings.max_cuts):
-        why = give_up(Text("The model keeps looping.", "模型不断陷入循环。") + refusal)
-        scope.record(verdict.handler, "gave-up", why, rule=verdict.rule)
-        decision = End("blocked" if attempt.answer else "error", scope.say(why))
+
+
+def proceed(scope: Scope, pause: Pause = NO_PAUSE) -> Pass:
+    """Between two replies, or for a failure that is the host's business."""
+    return Pass(**_common(scope, None, pause))
+
+
+def accept(scope: Scope, attempt: Attempt, *, amend: Amend | None = None, add: tuple[Block, ...] = ()) -> Pass:
+    scope.session.commit()
+    return Pass(amend=amend, add=add, **_common(scope, attempt))
+
+
+def leave(scope: Scope, attempt: Attempt) -> Pass | End:
+    """Do no more. The host can take a first reply as it came; anything else is closed as it stands."""
+    if attempt.purpose and attempt.end.finish not in ("stop", "tool-calls"):
+        return end(scope, attempt, "max-tokens")
+    if attempt.purpose and not attempt.continuation and not attempt.calls:
+        return end(scope, attempt, "max-tokens")
+    return accept(scope, attempt)
+
+
+def restore(scope: Scope, attempt: Attempt, answer: str) -> End:
+    """Complete the turn with this answer in place of the reply's own text."""
+    if not scope.host.drafts:
+        return end(scope, attempt, "completed")
+    if attempt.answer_block is not None:
+        attempt = attempt.trimmed(attempt.answer_block, 0)
+    return end(scope, attempt, "completed", add=(Block("text", answer),))
+
+
+def end(
+    scope: Scope, attempt: Attempt | None, reason: Ending, message: str = "", *, add: tuple[Block, ...] = ()
+) -> End:
+    """Whatever the ending, sound text stays."""
+    scope.session.commit()
+    if reason != "error" or not (attempt and attempt.answer):
+        return End(reason, message, add=add, **_common(scope, attempt))
+    if not scope.host.drafts:
+        return End("blocked", message, **_common(scope, attempt))
+    return End(reason, message, scope.in_language(notes.BROKE_OFF), **_common(scope, attempt))
+
+
+def advise(scope: Scope, note: str) -> Inject:
+    """A note between two replies."""
+    return Inject(note, commit=True, **_common(scope, None))
+
+
+def take_over(scope: Scope) -> Inject:
+    return advise(scope, scope.in_language(notes.TAKE_OVER))
+
+
+def _quoting(scope: Scope, attempt: Attempt, note: Text) -> Text:
+    """Thinking that is not committed would have to be done again. A note stays in history, so each is quoted once."""
+    thinking, quoted = attempt.new_thinking, scope.session.draft.quoted
+    if thinking in quoted:
+        return note
+    scope.session.redraft(quoted=thinking)
+    return notes.with_thinking(note, thinking.removeprefix(quoted).strip())
+
+
+def nudge(
+    scope: Scope, attempt: Attempt, note: Text, pause: Pause = NO_PAUSE, *, add: tuple[Block, ...] = ()
+) -> Inject:
+    """Go on in a new message. An attempt with sound text or a whole call is committed first."""
+    commit = attempt.has_work or bool(add)
+    thinking_stays = commit and attempt.end.finish not in ("cut", "error")
+    text = scope.in_language(note if thinking_stays else _quoting(scope, attempt, note))
+    if commit:
+        scope.session.commit()
+    return Inject(text, commit, add=add, **_common(scope, attempt, pause))
+
+
+def retry(scope: Scope, attempt: Attempt, pause: Pause, note: Text | None = None) -> RetryLater:
+    text = scope.in_language(_quoting(scope, attempt, note)) if note else ""
+    return RetryLater(text, **_common(scope, attempt, pause))
+
+
+def splice(scope: Scope, attempt: Attempt, after: After, note: Text | None = None, pause: Pause = NO_PAUSE) -> Splice:
+    """Go on in the same message: by prefill where that works and there is nothing particular to say."""
+    answer, block = attempt.answer, attempt.answer_block or 0
+    fruitless = attempt.continuation is not None and not attempt.new_text.strip() and not attempt.end.failure
+    if not note and after in ("cap", "failure") and not fruitless and prefill.works(scope):
+        seam, text = Seam(answer, "prefill"), ""
     else:
-        decision = _resume(scope, attempt, block.type, block.name, verdict, settings.resume_text)
-        mark.note = decision.note
-    decision.trim = Trim(loop.block, keep)
-    return decision
+        seam = Seam(answer, "after-loop" if after == "loop" else "note")
+        note = notes.with_tail(
+            note or (notes.ANSWER_LOOP if after == "loop" else continuation_note(scope)), seam.quote, repeat=seam.repeat
+        )
+        # This note is not stored, so it may quote the same thinking again.
+        lost = fruitless or attempt.end.finish in ("cut", "error")
+        text = scope.in_language(notes.with_thinking(note, attempt.new_thinking if lost else ""))
+    scope.session.redraft(purpose=Continuation(seam, block, answer, text, after))
+    shown = seam.shown if seam.shown < len(answer) else None
+    return Splice(text, block, shown, **_common(scope, attempt, pause))
 
 
-def _resume(scope: Scope, attempt: Attempt, where: str, tool: str, verdict: Verdict, custom: str) -> Inject | Splice:
-    note = {"reasoning": notes.THINKING_LOOP, "text": notes.ANSWER_LOOP}.get(where) or notes.CALL_LOOP.format(tool=tool)
-    note = (note + notes.IF_MEANT if verdict.data and where != "reasoning" else note).unless(custom)
-    if attempt.answer and not attempt.has_calls and where != "tool-call":
-        return splice(scope, attempt, note, after_loop=where == "text")
-    return nudge(scope, attempt, note)
+def resume(scope: Scope, attempt: Attempt, after: After, pause: Pause = NO_PAUSE) -> Decision:
+    """Ask for the same thing again."""
+    write = attempt.purpose if isinstance(attempt.purpose, FileWrite) else None
+    if write and not scope.session.draft.gave_up_file:
+        return ask_for_file(scope, attempt, write.block, write.call, write.content, pause)
+    if write:
+        return nudge(scope, attempt, notes.CALL_CAPPED.format(tool=attempt.blocks[write.block].name), pause)
+    if not attempt.answer:
+        return retry(scope, attempt, pause)
+    going = attempt.continuation
+    return splice(scope, attempt, going.after if going and not attempt.new_text else after, pause=pause)
+
+
+def continuation_note(scope: Scope, default: Text = notes.CUT_OFF) -> Text:
+    """The user's wording for "go on" serves every handler."""
+    return default.or_custom(scope.settings.auto_continue.text)
+
+
+def ask_for_file(
+    scope: Scope, attempt: Attempt, block: int, call: HalfCall, content: str, pause: Pause = NO_PAUSE
+) -> Ask:
+    seam = Seam(content, "file")
+    scope.session.redraft(purpose=FileWrite(seam, block, call, content))
+    note = notes.with_tail(notes.FILE_CAPPED.format(tool=attempt.blocks[block].name), seam.quote, repeat=True)
+    return Ask(content[: seam.shown], scope.in_language(note), **_common(scope, attempt, pause))
+
+
+def probe_for_prefill(scope: Scope, attempt: Attempt) -> Ask:
+    scope.session.redraft(purpose=Probe(attempt))
+    return Ask(prefill.PROBE_START, "", prefill.PROBE, prefill.PROBE_TOKENS, **_common(scope, attempt))
+
+
+def offer(scope: Scope, attempt: Attempt, failure: Failure, *, host_retries: bool = False) -> Offer:
+    scope.session.redraft(offered=(attempt, failure))
+    return Offer(failure, host_retries, **_common(scope, attempt))

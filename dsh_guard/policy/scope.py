@@ -6,25 +6,16 @@ from typing import NamedTuple
 
 from dsh_guard.language import Text
 from dsh_guard.policy import budget
+from dsh_guard.policy.routes import Routes
 from dsh_guard.policy.state import Session
-from dsh_guard.protocol import Command, Handler, Mark, Report, Surface
+from dsh_guard.protocol import Command, Mark, Report, Surface
 from dsh_guard.settings.schema import Settings
-from dsh_guard.storage.entries import Incident, Record, Remark
-from dsh_guard.storage.redact import redact
-from dsh_guard.vocabulary import Counter, Kind
+from dsh_guard.storage.entries import Conversation, Count, Incident, Record, Remark
+from dsh_guard.vocabulary import KINDS, Counter, Handler, Kind
 
-_EXCERPT = 300
-_SUMMARIES: dict[Kind, Text] = {
-    "cut": Text("Cut a loop", "已截断循环"),
-    "warned": Text("Noticed a loop", "发现循环"),
-    "nudged": Text("Prompted the model to go on", "已提醒模型继续"),
-    "continued": Text("Continued a truncated answer", "已续写被截断的回答"),
-    "retried": Text("Retrying", "正在重试"),
-    "recovered": Text("Recovered from a failure", "已从故障中恢复"),
-    "followed-up": Text("Resuming an unfinished turn", "恢复未完成的一轮"),
-    "gave-up": Text("Gave up", "已放弃"),
-    "allowed": Text("Allowed the repetition", "已允许该重复"),
-}
+_EXCERPT = 1200
+_TRIMMED_SHOWN = 20_000
+_CUSTOMISED: tuple[Kind, ...] = ("cut", "nudged", "continued", "recovered", "followed-up")
 
 
 class Now(NamedTuple):
@@ -32,54 +23,94 @@ class Now(NamedTuple):
     awake: float  # seconds, not counting those that the machine slept
 
 
+class Host(NamedTuple):
+    surface: Surface
+    drafts: bool
+
+    @property
+    def attended(self) -> bool:
+        return self.surface in ("web", "interactive")
+
+
 @dataclass(slots=True)
 class Scope:
     session: Session
     settings: Settings
-    surface: Surface
+    choices: Conversation  # the user's, which hold for the conversation's subagents too
+    host: Host
+    routes: Routes
     now: Now
     random: Random
     outbox: list[Command | Record]
     marks: list[Mark] = field(default_factory=list)
 
-    def say(self, note: Text) -> str:
+    @property
+    def on(self) -> bool:
+        return self.settings.enabled and self.choices.enabled
+
+    def in_language(self, note: Text) -> str:
         chosen = self.settings.language
         return note.pick(self.session.language if chosen == "auto" else chosen)
 
-    def spend(self, handler: Handler, cap: int | None = None) -> Text | None:
-        return budget.spend(self.session.memo, self.session.root.memo, self.settings.budget, handler, cap)
+    def spend(self, handler: Handler, cap: budget.Cap | None = None) -> Text | None:
+        """Take one recovery, or say why there is none."""
+        if not (refusal := budget.refusal(self.session, self.settings.budget, handler, cap)):
+            self.session.spend(handler)
+        return refusal
+
+    def learn(self, route: str, **facts: object) -> None:
+        if stored := self.routes.learn(route, **facts):
+            self.outbox.append(stored)
+
+    def count(self, counter: Counter) -> None:
+        self.outbox.append(Count(self.now.wall, counter))
+
+    def remark(self, source: str, text: str) -> None:
+        self.outbox.append(Remark(self.now.wall, self.session.id, source, text))
 
     def decline(self, handler: str, reason: str) -> None:
-        self.outbox.append(Remark(self.now.wall, self.session.id, handler, f"no action. {reason}"))
+        self.remark(handler, f"no action. {reason}")
 
-    def mark(self, handler: Handler, kind: Kind, why: Text) -> Mark:
-        customised = kind in ("cut", "nudged", "continued", "recovered", "followed-up")
-        return Mark(kind, _SUMMARIES[kind].unless(getattr(self.settings, handler).summary if customised else ""), why)
+    def mark(self, handler: Handler, kind: Kind, why: Text, note: str = "", trimmed: str = "", unit: str = "") -> Mark:
+        custom = getattr(self.settings, handler).summary if kind in _CUSTOMISED else ""
+        return Mark(kind, KINDS[kind].or_custom(custom), why, note, trimmed[:_TRIMMED_SHOWN], unit)
 
     def record(
+        self,
+        handler: Handler,
+        mark: Mark,
+        *,
+        rule: str = "",
+        excerpt: str = "",
+        unrecognised: bool = False,
+        alert: bool = False,
+    ) -> None:
+        """Put an action in the log, the journal and the terminal."""
+        session = self.session
+        turn = session.ledger.report.id if session.ledger.report else ""
+        self.outbox.append(
+            Incident(
+                self.now.wall, session.id, handler, mark.kind, mark.why, rule, excerpt[:_EXCERPT], session.provider,
+                unrecognised, turn,
+            )
+        )  # fmt: skip
+        line = Text("{summary}. {why}", "{summary}。{why}").format(summary=mark.summary, why=mark.why)
+        self.outbox.append(Report(line, alert=alert or mark.kind in ("gave-up", "switched"), session=session.root.id))
+
+    def show(
         self,
         handler: Handler,
         kind: Kind,
         why: Text,
         *,
+        note: str = "",
+        trimmed: str = "",
+        unit: str = "",
         rule: str = "",
         excerpt: str = "",
-        counter: Counter | None = None,
         unrecognised: bool = False,
-        in_chat: bool = True,
-    ) -> Mark:
-        """Put an action in the log, the journal, the terminal and the chat. The caller may add to the mark."""
-        session, mark = self.session, self.mark(handler, kind, why)
-        if kind == "gave-up":
-            session.memo.closed = True
-        excerpt = redact(excerpt[: 4 * _EXCERPT]).strip()[:_EXCERPT]
-        session.has_incidents = True
-        self.outbox.append(
-            Incident(
-                self.now.wall, session.id, handler, kind, why, rule, excerpt, session.provider, unrecognised, counter
-            )
-        )
-        self.outbox.append(Report(Text("{summary}. {why}", "{summary}。{why}").format(summary=mark.summary, why=why)))
-        if in_chat:
-            self.marks.append(mark)
-        return mark
+    ) -> None:
+        """Record an action, and give it a row in the chat."""
+        mark = self.mark(handler, kind, why, note, trimmed, unit)
+        self.record(handler, mark, rule=rule, excerpt=excerpt, unrecognised=unrecognised)
+        self.marks.append(mark)

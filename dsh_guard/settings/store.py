@@ -84,8 +84,10 @@ class Store:
         self.problem: Text | None = None  # why the file is being ignored
         self._last_good = home.folder / f".{self.path.name}.last-good"
         self._stamp: object = ()
-        self._lock = threading.RLock()
+        self._unsaved: str | None = None
+        self._lock = threading.RLock()  # never held across a write
         self.refresh()
+        self.keep_last_good()
         if self.problem:
             with suppress(SettingsError):
                 self.values, self.settings = _parse(_read(self._last_good))
@@ -108,10 +110,15 @@ class Store:
                 self.problem = self._located(error)
                 return True
             self.problem = None
-            with suppress(OSError, SettingsError):
-                if text != _read(self._last_good):
-                    replace_file(self._last_good, text.encode())
+            self._unsaved = text
         return True
+
+    def keep_last_good(self) -> None:
+        """This waits for the disk, so `refresh` leaves it to a thread that can afford to."""
+        text, self._unsaved = self._unsaved, None
+        with suppress(OSError, SettingsError):
+            if text is not None and text != _read(self._last_good):
+                replace_file(self._last_good, text.encode())
 
     def change(
         self, changes: Mapping[str, Any], seen: Mapping[str, Any] | None = None, base: Mapping[str, Any] | None = None
@@ -132,6 +139,7 @@ class Store:
             problem = Text("{path} cannot be written: {why}.", "无法写入 {path}：{why}。")
             raise SettingsError(problem.format(path=self.path, why=error.strerror or error)) from None
         self.refresh()
+        self.keep_last_good()
 
     def _write(self, changes: Values, seen: Values, bases: Values) -> None:
         from dsh_guard.settings.document import edited
@@ -151,8 +159,7 @@ class Store:
                     del changes[key]
         if changes and (changed := edited(text, changes)) != text:
             _parse(changed)
-            with self._lock:
-                replace_file(self.path, changed.encode())
+            replace_file(self.path, changed.encode())
 
     def _located(self, error: SettingsError) -> Text:
         return Text("{path}: {why}", "{path}：{why}").format(path=self.path, why=error.text)

@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from dsh_guard.language import Language, Text
 from dsh_guard.policy.guard import Guard
-from dsh_guard.protocol import CommandCall
+from dsh_guard.protocol import CommandCall, ConversationQuery
 from dsh_guard.settings.fields import field_named
 from dsh_guard.settings.schema import Settings
 
@@ -32,7 +32,7 @@ def run(guard: Guard, settings: Settings, call: CommandCall) -> Reply:
         guard.switch(call.session, enabled=call.word == "on")
     if not settings.enabled:
         return Reply(True, _OFF_EVERYWHERE, language)
-    if not guard.conversation(call.session).enabled:
+    if not guard.choices(ConversationQuery(call.session)).enabled:
         return Reply(True, _OFF, language)
     text = _ON.format(preset=field_named("preset").about["choices"][settings.preset])
     return Reply(True, text + _WARN_ONLY if settings.warn_only else text, language)

@@ -1,7 +1,7 @@
 """Dispatches each line: decisions at once, page calls to a thread that can afford to block."""
 
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
 from typing import get_type_hints
 
 import msgspec
@@ -13,7 +13,7 @@ from dsh_guard.protocol import Command
 from dsh_guard.settings.fields import SettingsError
 from dsh_guard.sidecar import rpc
 from dsh_guard.sidecar.rpc import RpcError
-from dsh_guard.sidecar.runtime import Method, Service
+from dsh_guard.sidecar.runtime import Method, Runtime
 
 
 @cache
@@ -22,13 +22,13 @@ def _decoder(function: Callable[..., object]) -> Callable[[msgspec.Raw], object]
     return msgspec.json.Decoder(next(iter(get_type_hints(function).values()))).decode
 
 
-class Server:
+class Dispatcher:
     def __init__(
         self, write: Callable[[bytes], None], clock: Callable[[], Now], defer: Callable[[Callable[[], None]], None]
     ) -> None:
         """`defer` runs a job on another thread."""
         self._write, self._clock, self._defer = write, clock, defer
-        self.service: Service | None = None
+        self.runtime: Runtime | None = None
 
     def handle(self, line: bytes | None) -> None:
         if line is not None and not line.strip():
@@ -38,26 +38,21 @@ class Server:
         except RpcError as error:
             self._write(rpc.failure(None, error))
             return
-        if self.service and request.method in self.service.page_calls:
-            self._defer(partial(self._answer_page, self.service, request))
+        if self.runtime and request.method in self.runtime.page_calls:
+            self._defer(lambda: self._write(self._reply(request)))
         else:
             reply = self._reply(request)
-            if self.service:
-                self.service.drain()  # commands go out before the reply that follows them
+            if self.runtime:
+                self.runtime.drain()  # commands go out before the reply that follows them
             self._write(reply)
-
-    def _answer_page(self, service: Service, request: rpc.Request) -> None:
-        self._write(self._reply(request))
-        service.poll()
 
     def _initialize(self, hello: protocol.Initialize) -> dict[str, object]:
         if hello.protocol != protocol.VERSION:
             raise RpcError(rpc.REFUSED, f"this sidecar speaks protocol {protocol.VERSION}, not {hello.protocol}")
-        if self.service:
+        if self.runtime:
             raise RpcError(rpc.OUT_OF_ORDER, "already initialized")
-        self.service = Service(hello, self._send, self._clock)
-        self.service.poll()
-        self._defer(self.service.start)
+        self.runtime = Runtime(hello, self._send, self._clock)
+        self._defer(self.runtime.start)
         return {"version": __version__, "protocol": protocol.VERSION}
 
     def _send(self, message: Command) -> None:
@@ -66,9 +61,9 @@ class Server:
     def _method(self, name: str) -> Method:
         if name == "initialize":
             return self._initialize
-        if not self.service:
+        if not self.runtime:
             raise RpcError(rpc.OUT_OF_ORDER, "`initialize` must come first")
-        if method := self.service.decisions.get(name) or self.service.page_calls.get(name):
+        if method := self.runtime.decisions.get(name) or self.runtime.page_calls.get(name):
             return method
         raise RpcError(rpc.METHOD_NOT_FOUND, f"unknown method {name[:80]!r}")
 
@@ -79,8 +74,8 @@ class Server:
             return b"" if request.id is msgspec.UNSET else rpc.result(request.id, value)
         except Exception as raised:  # one bad message must not end the process
             error = _as_rpc_error(raised)
-        if self.service and error.code != rpc.REFUSED:
-            self.service.remark("sidecar", f"{request.method[:80]} failed: {error}")
+        if self.runtime and error.code != rpc.REFUSED:
+            self.runtime.remark("sidecar", f"{request.method[:80]} failed: {error}")
         return b"" if request.id is msgspec.UNSET else rpc.failure(request.id, error)
 
 

@@ -12,7 +12,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import Any, BinaryIO
 
 import anyio
 from anyio import from_thread, to_thread
@@ -20,7 +20,7 @@ from anyio.abc import TaskGroup
 
 from dsh_guard.policy.scope import Now
 from dsh_guard.sidecar import rpc
-from dsh_guard.sidecar.dispatch import Server
+from dsh_guard.sidecar.dispatch import Dispatcher
 from dsh_guard.storage.backlog import Backlog
 
 _READ_BYTES = 64 << 10
@@ -49,25 +49,18 @@ class AwakeClock:
 
 
 class Sidecar:
-    def __init__(self, tasks: TaskGroup) -> None:
-        self._tasks, self._clock = tasks, AwakeClock()
-        self._server = Server(self._write, self._clock.now, self._defer)
+    def __init__(self, tasks: TaskGroup, read: Callable[[], bytes], wire: BinaryIO) -> None:
+        self._tasks, self._clock, self._read_chunk, self._wire = tasks, AwakeClock(), read, wire
+        self._dispatcher = Dispatcher(self._write, self._clock.now, self._defer)
         self._page_threads = anyio.CapacityLimiter(_PAGE_THREADS)
         self._flushing: set[Backlog[Any]] = set()
         self._writing = threading.Lock()
-        # Whatever a library prints must not reach the wire.
-        self._wire = os.fdopen(os.dup(1), "wb")
-        os.dup2(2, 1)
 
     async def serve(self) -> None:
         async with anyio.create_task_group() as timers:
             timers.start_soon(self._tick)
             await to_thread.run_sync(self._read)
             timers.cancel_scope.cancel()
-        # The host is gone. Finish writing, but never outlive it for long.
-        deadline = threading.Timer(_EXIT_SECONDS, os._exit, (0,))
-        deadline.daemon = True
-        deadline.start()
         self._start_flushes()
 
     def _write(self, data: bytes) -> None:
@@ -78,11 +71,13 @@ class Sidecar:
 
     def _read(self) -> None:
         lines = rpc.Lines()
-        while chunk := os.read(sys.stdin.fileno(), _READ_BYTES):
+        while chunk := self._read_chunk():
             for line in lines.feed(chunk):
-                self._server.handle(line)
+                self._dispatcher.handle(line)
             if self._due():
                 from_thread.run_sync(self._start_flushes)
+        if self._dispatcher.runtime:
+            self._dispatcher.runtime.shut_down()
 
     def _defer(self, job: Callable[[], None]) -> None:
         from_thread.run_sync(self._tasks.start_soon, self._run, job)
@@ -91,40 +86,56 @@ class Sidecar:
         try:
             await to_thread.run_sync(job, limiter=self._page_threads)
         except Exception as error:  # guarding goes on without whatever this job was for
-            if self._server.service:
-                self._server.service.remark("sidecar", f"a background job failed: {error!r}")
-        self._start_flushes()
+            if self._dispatcher.runtime:
+                self._dispatcher.runtime.remark("sidecar", f"a background job failed: {error!r}")
+        self._poll()
 
     async def _tick(self) -> None:
         while True:
             await anyio.sleep(_TICK_SECONDS)
             self._clock.tick()
-            if self._server.service:
-                self._server.service.poll()
-                self._start_flushes()
+            self._poll()
+
+    def _poll(self) -> None:
+        if (runtime := self._dispatcher.runtime) and runtime.changes.poll():
+            self._tasks.start_soon(to_thread.run_sync, runtime.changes.keep_last_good)
+        self._start_flushes()
 
     def _due(self) -> list[Backlog[Any]]:
-        service = self._server.service
-        recorders: tuple[Backlog[Any], ...] = (service.log, service.journal) if service else ()
-        return [recorder for recorder in recorders if recorder.queue and recorder not in self._flushing]
+        runtime = self._dispatcher.runtime
+        backlogs: tuple[Backlog[Any], ...] = (runtime.log, runtime.journal) if runtime else ()
+        return [backlog for backlog in backlogs if backlog.queue and backlog not in self._flushing]
 
     def _start_flushes(self) -> None:
-        for recorder in self._due():
-            self._flushing.add(recorder)
-            self._tasks.start_soon(self._flush, recorder)
+        for backlog in self._due():
+            self._flushing.add(backlog)
+            self._tasks.start_soon(self._flush, backlog)
 
-    async def _flush(self, recorder: Backlog[Any]) -> None:
-        while recorder.queue:
-            if not await to_thread.run_sync(recorder.flush):
+    async def _flush(self, backlog: Backlog[Any]) -> None:
+        while backlog.queue:
+            if not await to_thread.run_sync(backlog.flush):
                 await anyio.sleep(_TICK_SECONDS)
-        self._flushing.remove(recorder)
+        self._flushing.remove(backlog)
+        self._poll()
 
 
-async def _serve() -> None:
+async def serve(read: Callable[[], bytes], wire: BinaryIO, on_input_end: Callable[[], None]) -> None:
+    """Returns once the input has ended and everything is written."""
     async with anyio.create_task_group() as tasks:
-        await Sidecar(tasks).serve()
+        await Sidecar(tasks, read, wire).serve()
+        on_input_end()
+
+
+def _exit_soon() -> None:
+    """The host is gone. Finish writing, but never outlive it for long."""
+    deadline = threading.Timer(_EXIT_SECONDS, os._exit, (0,))
+    deadline.daemon = True
+    deadline.start()
 
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the host decides when we end
-    anyio.run(_serve)
+    # Whatever a library prints must not reach the wire.
+    wire = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    anyio.run(serve, lambda: os.read(sys.stdin.fileno(), _READ_BYTES), wire, _exit_soon)

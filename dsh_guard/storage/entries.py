@@ -18,7 +18,6 @@ class Incident(Struct, frozen=True):
     excerpt: str = ""  # a loop's sample or, from `retry`, the provider's message; raw, since storage redacts it
     provider: str = ""
     unrecognised: bool = False  # a failure that deserves a rule
-    counter: Counter | None = None  # ignored; it goes with its last caller. Pass `turn` by name.
     turn: str = ""  # the id of its TurnReport
 
 
@@ -72,13 +71,6 @@ class Remark(Struct, frozen=True):
     text: str
 
 
-class Outcome(Struct, frozen=True):
-    """Ignored; it goes with its last caller."""
-
-    session: str
-    ending: str
-
-
 class Conversation(Struct, frozen=True):
     """What the user chose for one conversation."""
 
@@ -89,4 +81,4 @@ class Conversation(Struct, frozen=True):
 
 
 JournalEntry = Incident | Count | TurnReport | Route | Conversation
-Record = JournalEntry | Remark | Outcome
+Record = JournalEntry | Remark

@@ -1,7 +1,9 @@
 // The hooks around a turn: prompts, endings, interrupted sessions and the inbox.
 
 import { SOURCE, textOf } from '../sessions.js'
-import { onTurnStopping } from './followups.js'
+import { Turn } from '../turn.js'
+import { sendHeld } from './followups.js'
+import { onToolResult } from './steps.js'
 
 /** @typedef {import('../types.js').Bridge} Bridge */
 /** @typedef {import('../sessions.js').Session} Session */
@@ -23,11 +25,10 @@ export function guardTurns(bridge) {
       }
     })
 
-  on('session/event', ({ id }, { type, data, time }) => {
-    if (type === 'user/message' && data.source.kind === 'user') onPrompt(bridge, sessions.named(id), textOf(data))
-    else if (type === 'tool/call') sessions.named(id)?.turn.callStarts.set(data.callId, time)
-    else if (type === 'turn/start') waits.end(sessions.named(id), 'stopped')
-    else if (type === 'turn/end') onTurnEnd(bridge, sessions.named(id), data)
+  on('session/event', ({ id }, event) => {
+    const listener = BY_EVENT[event.type]
+    const session = listener && sessions.named(id)
+    if (session) listener(bridge, session, event.data, event.time)
   })
   on('agent/created', ({ agent, source }) => {
     if (source === 'resume') onReopened(bridge, sessions.of(agent))
@@ -40,35 +41,35 @@ export function guardTurns(bridge) {
   on('agent/inbox/inserted', ({ agent, message }) => {
     if (message.source.kind === 'user') waits.end(sessions.of(agent), 'user')
   })
-  on('agent/status', ({ agent, status }) => status === 'idle' && onIdle(sessions.of(agent)))
-  on('agent/turn-stopping', ({ agent, signal }) => onTurnStopping(bridge, sessions.of(agent), signal))
-
-  ctx.on('agent/pre-step', async (/** @type {any} */ { agent, messages }, /** @type {() => Promise<any>} */ next) => {
-    const { turn } = sessions.of(agent)
-    if (!turn.rejectNextStep) return next()
-    turn.rejectNextStep = false
-    // Rejecting drops what the step took from the inbox, so anyone else's message keeps it going.
-    return messages.every((/** @type {any} */ message) => message.source.kind === SOURCE) ? { kind: 'reject' } : next()
-  })
+  on('agent/status', ({ agent, status }) => status === 'idle' && onIdle(bridge, sessions.of(agent)))
+  on('agent/turn-stopping', ({ agent, signal }) => sendHeld(bridge, sessions.of(agent), signal))
 }
 
-/** @param {Bridge} bridge @param {Session | undefined} session @param {string} text */
-function onPrompt({ sessions }, session, text) {
-  if (!session) return
-  session.resetTurn()
-  session.memo = undefined
-  sessions.tell(session, 'user/prompt', { text })
-  session.prompt = text
-}
-
-/** @param {Bridge} bridge @param {Session | undefined} session @param {{ turn: number, reason: object }} end */
-function onTurnEnd({ sessions }, session, { turn, reason }) {
-  if (!session) return
-  session.resetTurn()
-  session.retryChains.clear()
-  session.part = undefined
-  session.lastEnded = turn
-  sessions.tell(session, 'turn/end', { turn, reason })
+/** @type {Record<string, ((bridge: Bridge, session: Session, data: any, time: number) => void) | undefined>} */
+const BY_EVENT = {
+  'user/message'({ sessions }, session, message) {
+    if (message.source.kind === 'goal' && message.source.round > 0) session.turn.isGoalRound = true
+    if (message.source.kind !== 'user') return
+    session.turn = new Turn()
+    sessions.tell(session, 'user/prompt', { text: textOf(message) })
+    session.prompt = textOf(message)
+  },
+  'plan/mode'(_, session, { active }) {
+    session.planMode = active === true
+  },
+  'tool/call'(_, { turn }, { callId, name, arguments: args }, began) {
+    turn.calls.set(callId, { name, arguments: args, began })
+  },
+  'tool/result': (bridge, session, { message }, time) => onToolResult(bridge, session, message, time),
+  'turn/start': ({ waits }, session) => waits.end(session, 'stopped'),
+  'turn/end'({ sessions }, session, { turn, reason }) {
+    const { pending } = session.turn
+    session.lastEnded = { turn, wakesUser: pending?.kind === 'over' && pending.wakesUser }
+    session.turn = new Turn()
+    session.retryChains.clear()
+    if (reason.kind === 'aborted') session.followUp = undefined
+    sessions.tell(session, 'turn/end', { turn, reason })
+  },
 }
 
 /** An interruption is written only when the session is reopened, and fires no event. @param {Bridge} bridge @param {Session} session */
@@ -77,6 +78,7 @@ function onReopened({ sidecar, sessions }, session) {
   const events = session.agent.session.snapshotEvents()
   const prompt = events.findLast(({ type, data }) => type === 'user/message' && data.source.kind === 'user')
   session.prompt = prompt ? textOf(prompt.data) : ''
+  session.planMode = events.findLast(({ type }) => type === 'plan/mode')?.data.active === true
   const turn = events.slice(
     Math.max(
       0,
@@ -84,9 +86,15 @@ function onReopened({ sidecar, sessions }, session) {
     ),
   )
   const end = turn.find(({ type }) => type === 'turn/end')
-  if (end?.data.reason.kind !== 'interrupted') return
-  session.lastEnded = end.data.turn
-  const fields = { ...end.data, age_s: (Date.now() - end.time) / 1000, last_tool: lastTool(turn) }
+  // A host that is shut down in good order aborts its turns.
+  if (end?.data.reason.kind !== 'interrupted' && end?.data.reason.reason?.kind !== 'disposed') return
+  session.lastEnded = { turn: end.data.turn, wakesUser: false }
+  const fields = {
+    turn: end.data.turn,
+    reason: { kind: 'interrupted' },
+    age_s: (Date.now() - end.time) / 1000,
+    last_tool: lastTool(turn),
+  }
   sidecar.ready().then(() => session.agent.status === 'idle' && sessions.tell(session, 'turn/end', fields))
 }
 
@@ -100,14 +108,19 @@ function lastTool(events) {
   return asking || last('approval/')?.type === 'approval/asked' ? 'asked-user' : state
 }
 
-/** @param {Session} session */
-function onIdle(session) {
-  const { agent, wakeForUser } = session
+/** @param {Bridge} bridge @param {Session} session */
+function onIdle(bridge, session) {
+  const { agent, lastEnded } = session
   const { inbox } = agent
-  session.wakeForUser = false
   // A note left over from a stopped turn would reach the model with the user's next prompt.
   for (const { id, source } of [...inbox.nextStep, ...inbox.nextTurn]) if (source.kind === SOURCE) inbox.remove(id)
-  if (!wakeForUser) return
+  if (lastEnded?.wakesUser) wake(agent)
+  return sendHeld(bridge, session)
+}
+
+/** @param {import('../types.js').Agent} agent */
+function wake(agent) {
+  const { inbox } = agent
   // Only a new message wakes an idle agent, so the last one queued is sent again.
   const [queue, send] = inbox.nextTurn.length ? [inbox.nextTurn, 'followup'] : [inbox.nextStep, 'steer']
   const last = queue.at(-1)

@@ -1,8 +1,8 @@
-// Closes the connection of a stalled stream.
+// What the adapters do not show of a request: its address, its Retry-After header, and its socket.
 //
 // An iterator's `return()` waits behind the read that has stalled, and the host's own request cannot be
 // given another signal. Sending every request again as a nested one would show it twice to other plugins.
-// So the socket is found through Node's diagnostics channels for `fetch`, and destroyed.
+// So the request is found through Node's diagnostics channels for `fetch`, and its socket destroyed.
 import { AsyncLocalStorage } from 'node:async_hooks'
 import { subscribe, unsubscribe } from 'node:diagnostics_channel'
 
@@ -14,6 +14,8 @@ const byRequest = new WeakMap()
 export class Connection {
   /** Only while a response is under way on it; afterwards it may serve someone else. @type {import('node:tls').TLSSocket | undefined} */
   socket
+  url = ''
+  retryAfter = ''
 
   /** Claims the requests that `read` sets off. @template T @param {() => T} read */
   during(read) {
@@ -35,7 +37,15 @@ function assign(request, socket) {
 const LISTENERS = {
   'undici:request:create': ({ request }) => {
     const connection = opening.getStore()
-    if (connection) byRequest.set(request, connection)
+    if (!connection) return
+    byRequest.set(request, connection)
+    connection.url = `${request.origin}${String(request.path).split('?')[0]}`
+  },
+  'undici:request:headers': ({ request, response: { statusCode, headers } }) => {
+    const connection = byRequest.get(request)
+    if (!connection || statusCode < 400 || !Array.isArray(headers)) return
+    const at = headers.findIndex((name, index) => index % 2 === 0 && String(name).toLowerCase() === 'retry-after')
+    connection.retryAfter = at < 0 ? '' : String(headers[at + 1])
   },
   'undici:client:sendHeaders': ({ request, socket }) => assign(request, socket),
   'undici:request:trailers': ({ request }) => assign(request, undefined),

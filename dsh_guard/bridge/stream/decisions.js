@@ -5,13 +5,16 @@ const REQUIRED = {
   pass: {},
   inject: { note: 'string', commit: 'boolean' },
   splice: { note: 'string', block: 'number' },
-  retry: { delay_ms: 'number' },
+  ask: { said: 'string' },
+  retry: {},
+  offer: { failure: 'object' },
   end: { reason: 'string' },
 }
+const LISTS = ['marks', 'add', 'describe']
 
 /** @param {any} reply @returns {import('../types.js').Decision | undefined} */
 export function asDecision(reply) {
   const required = REQUIRED[reply?.decision]
   const fits = required && Object.entries(required).every(([name, type]) => typeof reply[name] === type)
-  return fits && Array.isArray(reply.marks ?? []) ? reply : undefined
+  return fits && LISTS.every((name) => Array.isArray(reply[name] ?? [])) ? { message: 'Stopped', ...reply } : undefined
 }

@@ -10,6 +10,8 @@ export class DeltaFeed {
   #channel
   #address
   #type = ''
+  /** Of the tool, in a call. @type {string | undefined} */
+  #name
   #text = ''
   #count = 0
   /** @type {NodeJS.Timeout | undefined} */
@@ -25,11 +27,12 @@ export class DeltaFeed {
 
   /**
    * A fast stream starves the timer, so now and then this returns a promise to await before the next delta.
-   * @param {string} type @param {number} block @param {string} text
+   * @param {string} type @param {{ position: number, name?: string }} block @param {string} text
    */
-  push(type, block, text) {
-    if (block !== this.block) this.flush()
-    this.block = block
+  push(type, { position, name }, text) {
+    if (position !== this.block) this.flush()
+    this.block = position
+    this.#name = name
     this.#type = type
     this.#text += text
     if (++this.#count % DELTAS_PER_SYNC) {
@@ -54,6 +57,12 @@ export class DeltaFeed {
     if (!end) return
     const text = this.#text.slice(0, end)
     this.#text = this.#text.slice(end)
-    this.#channel.notify('session/event', { type: this.#type, ...this.#address, block: this.block, text })
+    this.#channel.notify('session/event', {
+      type: this.#type,
+      ...this.#address,
+      block: this.block,
+      name: this.#name,
+      text,
+    })
   }
 }

@@ -1,10 +1,15 @@
 // Relays one stream from the model to the host, with the sidecar watching. It ends early on `abort` or a stall.
+//
+// Every token of every answer passes through `next`, so that is written without generators: one promise a token.
 import { Connection } from './connections.js'
 import { DeltaFeed } from './deltas.js'
-import { endsInMidCharacter, unitsOf } from './offsets.js'
+import { codePointsIn, endsInMidCharacter, unitsOf } from './offsets.js'
 
+/** @typedef {import('../types.js').Block} Block */
 /** @typedef {import('../types.js').Chunk} Chunk */
 /** @typedef {import('../types.js').Ending} Ending */
+/** @typedef {import('../types.js').Trim} Trim */
+/** @typedef {IteratorResult<Chunk> | Promise<IteratorResult<Chunk>>} Next */
 
 /** @type {Record<string, string | undefined>} */
 const BLOCK_OF_DELTA = { 'text-delta': 'text', 'reasoning-delta': 'reasoning', 'tool-call-delta': 'tool-call' }
@@ -14,131 +19,193 @@ let nextStream = 1
 export class Part {
   /** @type {Ending} */
   ending = { kind: 'stop' }
-  /** What `abort` asked for, should the sidecar die before its decision. @type {{ block: number, keep: number } | undefined} */
+  /** What `abort` asked for, should the sidecar die before its decision. @type {Trim | undefined} */
   cutAt
+  /** The extended block as it was before this part. @type {Trim | undefined} */
+  before
+  connection = new Connection()
   #channel
-  #message
+  #draft
+  #chunks
   #feed
-  #connection = new Connection()
-  #interrupted = false
-  /** Wakes the read that is under way. @type {(result: IteratorResult<Chunk>) => void} */
-  #wake = () => {}
+  #ended = false
+  /** Ends the read that is under way. @type {(() => void) | undefined} */
+  #wake
   #silentSeconds = 0
   #hasBegun = false
   /** @type {NodeJS.Timeout | undefined} */
   #stallTimer
+  /** To be awaited before the next read. @type {Promise<unknown> | undefined} */
+  #sync
   /** The start of a continuation, held until the sidecar has found the seam. @type {string | undefined} */
   #head
   #headWanted = 1
 
-  /** @param {import('../process/channel.js').Channel} channel @param {string} session @param {import('./message.js').Message} message */
-  constructor(channel, session, message) {
+  /**
+   * @param {import('../process/channel.js').Channel} channel @param {string} session
+   * @param {import('./draft.js').Draft} draft @param {AsyncIterable<Chunk>} source
+   */
+  constructor(channel, session, draft, source) {
     this.address = { session, stream: nextStream++ }
     this.#channel = channel
-    this.#message = message
+    this.#draft = draft
+    this.#chunks = source[Symbol.asyncIterator]()
     this.#feed = new DeltaFeed(channel, this.address)
-    this.#head = message.extended && ''
+    const { extended } = draft.reply
+    if (!extended) return
+    this.#head = ''
+    this.#feed.block = extended.position
+    this.before = { block: extended.position, keep: codePointsIn(extended.text) }
   }
 
-  /** A cut of a block that the model has already left behind is late. @param {{ block: number, keep: number }} cut */
+  /** A cut of a block that the model has already left behind is late. @param {Trim} cut */
   abort({ block, keep }) {
-    if (block === this.#feed.block && this.#interrupt({ kind: 'cut' })) this.cutAt = { block, keep }
+    const isCurrent = block === this.#feed.block || (this.#head !== undefined && block === this.before?.block)
+    if (isCurrent && this.#end({ kind: 'cut' })) this.cutAt = { block, keep }
   }
 
   /** Counts ticks rather than time, so that a sleeping machine is no stall. @param {{ first_s: number, later_s: number }} limits */
   watch({ first_s, later_s }) {
-    if (this.#interrupted) return
+    if (this.#ended) return
     this.#stallTimer ??= setInterval(() => {
       const limit = this.#hasBegun ? later_s : first_s
       if (++this.#silentSeconds <= limit) return
-      this.#interrupt({
+      this.#end({
         kind: 'error',
         failure: { code: 'TIMEOUT', message: `The stream timed out: no output for ${limit} s` },
       })
-      this.#connection.destroy()
+      this.connection.destroy()
     }, 1000)
   }
 
-  /** @param {AsyncIterable<Chunk>} source @returns {AsyncGenerator<Chunk>} */
-  async *relay(source) {
-    const chunks = source[Symbol.asyncIterator]()
-    const message = this.#message
-    try {
-      while (!this.#interrupted) {
-        /** @type {IteratorResult<Chunk>} */
-        const { done, value: chunk } = await new Promise((resolve, reject) => {
-          this.#wake = resolve
-          const read = this.#hasBegun ? chunks.next() : this.#connection.during(() => chunks.next())
-          read.then(resolve, reject)
-        })
-        if (done) break
-        this.#silentSeconds = 0
-        const type = BLOCK_OF_DELTA[chunk.type]
-        if (!type && chunk.type !== 'block-start') {
-          if (chunk.type === 'finish') this.#interrupt(chunk.reason)
-          message.hold(chunk)
-          continue
+  /** The next chunk for the host. @param {() => Next} afterwards gives it once this part is over @returns {Next} */
+  next(afterwards) {
+    if (this.#ended) return this.#head ? this.#join(true, afterwards) : this.#leave(afterwards)
+    const sync = this.#sync
+    this.#sync = undefined
+    if (sync) return sync.then(() => this.next(afterwards))
+    return new Promise((resolve, reject) => {
+      this.#wake = () => resolve(this.next(afterwards))
+      const read = this.#hasBegun ? this.#chunks.next() : this.connection.during(() => this.#chunks.next())
+      read.then((result) => {
+        if (!this.#wake) return
+        this.#wake = undefined
+        try {
+          resolve(this.#take(result, afterwards))
+        } catch (error) {
+          reject(error)
         }
-        const block = message.blockFor(chunk.index, type ?? chunk.blockType)
-        const text = chunk.text ?? chunk.argumentsDelta ?? ''
-        this.#hasBegun ||= text !== ''
-        if (this.#head !== undefined) {
-          const continues = block === message.extended
-          if (continues) this.#head += text
-          const enough = this.#head.length >= this.#headWanted && !endsInMidCharacter(this.#head)
-          if (continues ? enough : this.#head.trim()) yield* this.#join(!continues)
-          if (continues) continue
-        }
-        if (type === 'tool-call') Object.assign(block, { id: chunk.id, name: chunk.name || block.name })
-        block.text += text
-        if (type || block !== message.extended)
-          yield block.index === chunk.index ? chunk : { ...chunk, index: block.index }
-        const synced = text && this.#feed.push(chunk.type, block.position, text)
-        if (synced) await synced
-      }
-      this.#interrupted = true
-      if (this.#head && this.ending.kind !== 'aborted') yield* this.#join(true)
-    } finally {
-      this.#interrupted = true
-      clearInterval(this.#stallTimer)
-      this.#feed.flush()
-      // Closes the connection. It queues behind a read that is under way, so it is not awaited.
-      chunks.return?.().catch(() => {})
+      }, reject)
+    })
+  }
+
+  /** Closes the connection. That queues behind a read that is under way, so it is not awaited. */
+  close() {
+    this.#ended = true
+    clearInterval(this.#stallTimer)
+    this.#feed.flush()
+    this.#chunks.return?.().catch(() => {})
+  }
+
+  /** @param {() => Next} afterwards */
+  #leave(afterwards) {
+    this.close()
+    return afterwards()
+  }
+
+  /** @param {IteratorResult<Chunk>} result @param {() => Next} afterwards @returns {Next} */
+  #take(result, afterwards) {
+    const chunk = result.value
+    this.#silentSeconds = 0
+    const type = result.done ? undefined : (BLOCK_OF_DELTA[chunk.type] ?? chunk.blockType)
+    if (!type) {
+      if (!result.done) this.#draft.hold(chunk)
+      if (result.done || chunk.type === 'finish') this.#end(chunk?.reason ?? this.ending)
+      return this.next(afterwards)
     }
+    const own = this.#draft.blockFor(chunk.index, type)
+    const text = chunk.text ?? chunk.argumentsDelta ?? ''
+    this.#hasBegun ||= text !== ''
+    if (own.goesOn && this.#head !== undefined) {
+      this.#head += text
+      const isEnough = this.#head.length >= this.#headWanted && !endsInMidCharacter(this.#head)
+      return isEnough ? this.#join(false, afterwards) : this.next(afterwards)
+    }
+    const block = own.goesOn ?? own
+    if (chunk.type === 'tool-call-delta') Object.assign(block, { id: chunk.id, name: chunk.name || block.name })
+    this.#append(block, chunk.type, text)
+    if (this.#draft.isFirstPart) return result
+    if (block.slot === undefined || !text) return this.next(afterwards)
+    return { done: false, value: { ...chunk, index: block.slot } }
+  }
+
+  /** @param {Block} block @param {string} type of the delta @param {string} text */
+  #append(block, type, text) {
+    block.text += text
+    if (text) this.#sync = this.#feed.push(type, block, text)
   }
 
   /** @param {Ending} ending @returns {boolean} false if the part had already ended */
-  #interrupt(ending) {
-    if (this.#interrupted) return false
-    this.#interrupted = true
+  #end(ending) {
+    if (this.#ended) return false
+    this.#ended = true
     this.ending = ending
-    this.#wake({ done: true, value: undefined })
+    if (ending.kind === 'aborted') this.#head = undefined
+    const wake = this.#wake
+    this.#wake = undefined
+    wake?.()
     return true
   }
 
-  /** Ask where the continuation meets the text, and let it through once that is known. @param {boolean} final */
-  async *#join(final) {
+  /**
+   * Ask where the continuation meets the text, and let it through once that is known.
+   * @param {boolean} final @param {() => Next} afterwards @returns {Promise<IteratorResult<Chunk>>}
+   */
+  async #join(final, afterwards) {
     const head = /** @type {string} */ (this.#head)
-    const block = /** @type {import('./message.js').Block} */ (this.#message.extended)
+    const block = /** @type {Block} */ (this.#draft.reply.extended)
     const reply = await this.#channel.decide('seam', { ...this.address, head, final })
-    if (!reply) {
-      // Joined blindly, it would repeat the anchor that the model was asked for.
-      this.#head = ''
-      this.#interrupted = true
-      this.ending = { kind: 'max-tokens' }
-      return
-    }
-    const { more, skip = 0, insert = '', drop = 0 } = reply
-    if (more && !final) {
-      this.#headWanted = more
-      return
+    if (reply?.more && !final) {
+      this.#headWanted = reply.more
+      return this.next(afterwards)
     }
     this.#head = undefined
-    this.#message.dropEnd(block, drop)
+    if (!reply) {
+      // Joined blindly, it would repeat the anchor that the model was asked for.
+      this.ending = { kind: 'max-tokens' }
+      return this.#leave(afterwards)
+    }
+    const { skip = 0, insert = '', drop = 0 } = reply
+    if (drop) this.#draft.shorten(block, -drop)
     const text = insert + head.slice(unitsOf(head, skip))
-    if (!text) return
-    block.text += text
-    yield { type: 'text-delta', index: block.index, text }
-    await this.#feed.push('text-delta', block.position, text)
+    this.#append(block, 'text-delta', text)
+    return text ? { done: false, value: { type: 'text-delta', index: block.slot, text } } : this.next(afterwards)
+  }
+}
+
+/**
+ * The chunks of a generator that may also yield whole parts. `yield*` would cost several promises a token.
+ * @param {AsyncGenerator<Chunk | Part>} outer @returns {AsyncIterableIterator<Chunk>}
+ */
+export function unrolled(outer) {
+  /** @type {Part | undefined} */
+  let part
+  /** @returns {Promise<IteratorResult<Chunk>>} */
+  async function advance() {
+    part = undefined
+    const result = await outer.next()
+    if (!(result.value instanceof Part)) return result
+    part = result.value
+    return part.next(advance)
+  }
+  return {
+    next: () => (part ? Promise.resolve(part.next(advance)) : advance()),
+    return(value) {
+      part?.close()
+      return outer.return(value)
+    },
+    [Symbol.asyncIterator]() {
+      return this
+    },
   }
 }
