@@ -29,8 +29,8 @@ COUNTER = Kind(
 
 _RUN_MEMORY = 240
 _ROUNDS = 2.5
-_CYCLE = {"prose": 700, "figures": 2000, "code": 2000, "data": 3000}
-_COUNTER = {"prose": 1500, "figures": 3000, "code": 6000, "data": 12_000}
+_CYCLE = {"prose": 700, "figures": 1500, "code": 2000, "data": 3000}
+_COUNTER = {"prose": 1300, "figures": 3000, "code": 6000, "data": 12_000}
 _LONE_COUNT = 2  # numbers in a round, as in "try 7 of 100"
 _UNORDERED = 4  # figures that recur in ever new orders, as a game's moves do, get that much longer
 

@@ -26,7 +26,6 @@ _FLUSH_BYTES = 6
 _LAYOUT = re.compile(r"\n[ \t]*(?:[-*+•#>|]|\d+[.)、]|\w+ ?\(?\d+\)?[:：])|   ")
 _STRUCTURE = re.compile(r"[\n\d。\\]|[a-z]{2}[.!?] ")
 _LETTER_OR_EMOJI = re.compile(r"[^\x00-\x60{-~]")
-_SECOND_THOUGHTS = re.compile(r"Wait\b|Hmm|Actually|Alternatively|However|Maybe|Let me |[Ll]et's try|等等|不对|再想")
 _LINES_IN_PROSE = 2  # line breaks per frame, paragraph breaks aside
 
 # (floor, allowance)
@@ -34,7 +33,7 @@ _BABBLE = (0.3, 1200)  # no sentence, line or number for several frames
 _THINKING = (0.2, 1200)
 _PROSE = (0.18, 1500)
 _NOTES = (0.11, 1800)  # lists and figures in thinking, which nobody is waiting to receive
-_TERSE = (0.05, 2500)
+_TERSE = (0.05, 4000)
 _SECOND_DRAFT = 1 / 3  # what a first copy of earlier text counts
 _WINDOW = 4096
 _AFTER_A_REPORT = 0.8
@@ -95,16 +94,13 @@ class DriftRule(Rule):
         return (_SECOND_DRAFT if copied > LONG_FRAME / 2 else 1) / (2 if self._context.verbatim else 1)
 
     def _kind(self, sample: str) -> tuple[float, int]:
-        # A model without a reasoning channel thinks in its answer.
-        thinking = self._context.channel == "reasoning" or (
-            self._context.channel == "text"
-            and _SECOND_THOUGHTS.search(self._window, len(self._window) - 2 * LONG_FRAME)
-        )
+        channel = self._context.channel
         if self._context.in_fence:
             return _TERSE
         if not _STRUCTURE.search(self._window, len(self._window) - 3 * LONG_FRAME) and _LETTER_OR_EMOJI.search(sample):
             return _BABBLE
         laid_out = sample.replace("\n\n", "").count("\n") > _LINES_IN_PROSE or _LAYOUT.search(sample)
+        thinking = channel == "reasoning" or (channel == "text" and self._context.has_second_thoughts())
         if not laid_out and shape_of(sample, verbatim=False) == "prose":
             return _THINKING if thinking else _PROSE
         return _NOTES if thinking else _TERSE

@@ -20,23 +20,10 @@ from dsh_guard.language import HAN, Text
 NOISE = Kind("noise", Text("The output decayed into noise.", "输出退化成了无意义的乱码。"), varied=True)
 
 # Gibberish. Chinese, Japanese, Korean and Thai touch foreign words as a matter of course, and Greek is also maths.
-_SPACED_SCRIPTS = frozenset(
-    [
-        "LATIN",
-        "CYRILLIC",
-        "ARABIC",
-        "HEBREW",
-        "ARMENIAN",
-        "GEORGIAN",
-        "DEVANAGARI",
-        "BENGALI",
-        "GUJARATI",
-        "TAMIL",
-        "TELUGU",
-        "KANNADA",
-        "MALAYALAM",
-    ]
-)
+_SPACED_SCRIPTS = {
+    *("LATIN", "CYRILLIC", "ARABIC", "HEBREW", "ARMENIAN", "GEORGIAN"),
+    *("DEVANAGARI", "BENGALI", "GUJARATI", "TAMIL", "TELUGU", "KANNADA", "MALAYALAM"),
+}
 _OTHER_SCRIPTS = {"CJK": "CJK", "HIRAGANA": "CJK", "KATAKANA": "CJK", "HANGUL": "HANGUL", "THAI": "THAI"}
 _NOT_LATIN = re.compile("[\u0400-\u10ff]")
 _ESCAPE = re.compile(r"[\\%&_][A-Za-z]")  # "\n", "%s" and a menu's "&F" stand right before a word in any script

@@ -10,5 +10,6 @@ from dsh_guard.detect.loops.filler import FillerRule
 from dsh_guard.detect.loops.flood import FloodRule
 from dsh_guard.detect.loops.frames import Rule
 from dsh_guard.detect.loops.noise import NoiseRule
+from dsh_guard.detect.loops.rehash import RehashRule
 
-RULES: tuple[type[Rule], ...] = (FillerRule, CycleRule, ExactRule, FloodRule, NoiseRule, DriftRule)
+RULES: tuple[type[Rule], ...] = (FillerRule, CycleRule, ExactRule, FloodRule, NoiseRule, RehashRule, DriftRule)
