@@ -1,8 +1,9 @@
-"""Splits a stream into clauses, and notes what the rules ask of each: its numbers, and whether it is new."""
+"""Splits a stream into clauses, and counts how often each has come up."""
 
 import re
 
 from dsh_guard.detect.loops.frames import Clause
+from dsh_guard.detect.loops.numbers import NUMERALS
 from dsh_guard.detect.shape import unescape
 
 # A Latin mark ends a clause only before a blank, and a comma only after a word: "3.14" and "0, 0" stay whole.
@@ -15,17 +16,7 @@ _RECORD_END = re.compile(r"[}\]](?:, ?|(?=[\[{]))")
 _WORD_END = re.compile(r"[ |/](?<=[a-z].)")
 _RUN_ON = 400
 
-_NUMERALS = "零一二三四五六七八九十百千"
-_NUMBER_WORD = (
-    r"(?:(?:twen|thir|for|fif|six|seven|eigh|nine)t(?:y|ieth)|(?:thir|four|fif|six|seven|eigh|nine)teen(?:th)?"
-    r"|(?:four|six|seven|ten|eleven|hundred|thousand)(?:th)?"
-    r"|one|two|three|five|eighth?|nine|twelve|first|second|third|fifth|ninth|twelfth)\b"
-)
-SPELLED_NUMBER = re.compile(rf"\b{_NUMBER_WORD}(?:[ -](?:and[ -])?{_NUMBER_WORD})*")
-_SPELLED_HINT = re.compile(r"t(?:y[- ]|een|ieth)")
-# Led by one class, which lets the engine skip to it.
-NUMBER = re.compile(rf"([0-9{_NUMERALS}](?:(?<=[0-9])[0-9]{{0,14}}|[{_NUMERALS}]*))")
-ORDINAL = re.compile(rf"[(（]?(?:\d{{1,5}}|[{_NUMERALS}]{{1,7}}|[a-z]{{1,2}}|[ivxlc]{{3,8}})(?:[)）、]|\.(?!\w))\s*")
+_ORDINAL = re.compile(rf"[(（]?(?:\d{{1,5}}|[{NUMERALS}]{{1,7}}|[a-z]{{1,2}}|[ivxlc]{{3,8}})(?:[)）、]|\.(?!\w))\s*")
 
 MEMORY = 3000  # keys in each of two generations
 
@@ -60,17 +51,13 @@ class Splitter:
 
     def _clause(self, raw: str, start: int) -> Clause:
         text = (unescape(raw) if self._escaped and "\\" in raw else raw).strip().lower()
-        if text and (ordinal := ORDINAL.match(text)):
+        if text and (ordinal := _ORDINAL.match(text)):
             text = text[ordinal.end() :]
         if not text:
-            return Clause(raw, start, text, 0, 0, 0, [])
+            return Clause(raw, start, text, 0, 0)
         key = hash(text.rstrip(".!?。！？"))
         seen = self._seen.get(key) or self._seen_earlier.get(key, 0)
         self._seen[key] = seen + 1
         if len(self._seen) > MEMORY:
             self._seen_earlier, self._seen = self._seen, {}
-        spelled = "hundred" in text or _SPELLED_HINT.search(text)
-        parts = NUMBER.split(SPELLED_NUMBER.sub("十", text) if spelled else text)
-        if len(parts) == 1:
-            return Clause(raw, start, text, key, seen, key, [])
-        return Clause(raw, start, text, key, seen, hash("0".join(parts[::2])), parts[1::2])
+        return Clause(raw, start, text, key, seen)

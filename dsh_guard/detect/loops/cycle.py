@@ -9,9 +9,10 @@ headings is safe, and it must go round several times, so a second draft is safe 
 from collections import deque
 from operator import sub
 
-from dsh_guard.detect.loops.clauses import MEMORY, NUMBER
+from dsh_guard.detect.loops.clauses import MEMORY
 from dsh_guard.detect.loops.context import Context
 from dsh_guard.detect.loops.frames import Clause, Frame, Rule, next_report
+from dsh_guard.detect.loops.numbers import NUMBER, split_numbers
 from dsh_guard.detect.loops.trim import whole_end
 from dsh_guard.detect.loops.verdict import Finding, Kind
 from dsh_guard.detect.shape import weight
@@ -61,7 +62,8 @@ class CycleRule(Rule):
         for clause in frame.clauses:
             if not clause.text:
                 continue
-            step = self._step(clause) if clause.numbers else None
+            parts = split_numbers(clause.text)
+            step = self._step(parts) if len(parts) > 1 else None
             if clause.seen or step in self._steps:
                 finding = self._extend(clause, step)
                 found = found or finding
@@ -71,12 +73,13 @@ class CycleRule(Rule):
                 self._steps.add(step)
         return found
 
-    def _step(self, clause: Clause) -> int | None:
+    def _step(self, parts: list[str]) -> int | None:
         """A key for the clause's template and how far its numbers moved since that template's last use."""
         if len(self._numbers) > MEMORY or len(self._steps) > 2 * MEMORY:
             self._numbers, self._steps = {}, set(self._in_run)
-        before, self._numbers[clause.template] = self._numbers.get(clause.template), clause.numbers
-        return hash((clause.template, *map(sub, _values(clause.numbers), _values(before)))) if before else None
+        template, numbers = hash(tuple(parts[::2])), parts[1::2]
+        before, self._numbers[template] = self._numbers.get(template), numbers
+        return hash((template, *map(sub, _values(numbers), _values(before)))) if before else None
 
     def _extend(self, clause: Clause, step: int | None) -> Finding | None:
         key = clause.key

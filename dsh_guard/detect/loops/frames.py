@@ -18,8 +18,6 @@ class Clause(Struct, gc=False):
     text: str  # unescaped, in lower case, without blanks around it or list numbering before it
     key: int  # equal for equal texts
     seen: int  # how often it was there before
-    template: int  # equal for texts that differ only in their numbers
-    numbers: list[str]
 
 
 class Frame(Struct, gc=False):

@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from itertools import pairwise
 
-from dsh_guard.detect.loops.clauses import NUMBER, SPELLED_NUMBER
+from dsh_guard.detect.loops.numbers import NUMBER, SPELLED_NUMBER
 
 LONGEST_UNIT = 200
 _BLANKS = {" ": "␣", "\n": "↵", "\t": "⇥"}
