@@ -7,19 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dsh_guard.detect.loops.asked import asked_in
 from dsh_guard.detect.loops.scanner import Scanner
 from dsh_guard.settings.fields import effective
 from tests.support.cases import CASES, read, scan, score, verdicts
 from tests.support.replies import LEAD, PLAN, PROSE, UNIT
+from tests.support.texts import shuffled, words
 
 WRITTEN = read(CASES / "written_loops.jsonl.gz", CASES / "written_healthy.jsonl.gz")
-
-
-def words(count, seed=0, letters="etaoinshrdlucmfw"):
-    random = Random(seed)
-    made = ("".join(random.choices(letters, k=random.randint(2, 8))) for _ in range(count))
-    return "".join(word + (". " if index % 12 == 11 else " ") for index, word in enumerate(made))
 
 
 def test_common_shapes_meet_their_targets():
@@ -82,29 +76,80 @@ def test_a_large_fixture_with_real_values_is_healthy():
     assert scan(json.dumps({"content": json.dumps(rows, indent=2)}), "tool-args") is None
 
 
+@pytest.mark.parametrize("fence", ["```\n", ""])
 @pytest.mark.parametrize(
-    ("prompt", "copies", "items"),
+    ("before", "unit"),
     [
-        ("Say it 50 times", 50, 50),
-        ("write it two hundred and fifty times", 250, 250),
-        ("把这句话抄一千五百遍", 1500, 1500),
-        ("Print 1,000 lines", 0, 1000),
-        ("Resize the icon to 512x512", 0, 0),
-        ("列出三十个名字", 0, 30),
-        ("Write about the war of 1914", 0, 0),
-        ("Why does port 8080 refuse?", 0, 0),
-        ("Show me error E4012 in v3.14", 0, 0),
+        ("def load(path):\n    rows = read(path)\n", "    rows = clean(rows)\n"),
+        ("server:\n  port: 80\n", "  debug: true\n"),
+        ("func main() {\n", "\tclean(rows, now); save(rows)\n"),
+        ("function a() {\n  if (x) {\n    go();\n  }\n}\n", "function b() {\n  if (y) {\n    stop();\n  }\n}\n"),
+        ("def check(rows):\n", "    if rows:\n        rows.pop()\n"),
+        ("| port | state |\n|---|---|\n| 22 | open |\n", "| 80 | closed |\n"),
+        ("Steps:\n- Stop the workers, and wait.\n", "  - Check the queue, and wait.\n"),
     ],
+    ids=lambda value: value[:12],
 )
-def test_amounts_in_a_prompt(prompt, copies, items):
-    assert (asked_in(prompt).copies, asked_in(prompt).items) == (copies, items)
+def test_code_and_rows_are_trimmed_after_a_whole_copy(before, unit, fence):
+    for padding in range(0, 64, 9):
+        lead = f"{'x' * padding}\n{fence}{before}"
+        assert scan(lead + unit * 400).keep == len(lead + unit)
 
 
-def test_requested_repetition_passes_up_to_about_the_amount_asked():
-    line, prompt = "I will write tests first.\n", "Write 'I will write tests first.' 200 times."
-    assert scan(line * 210, prompt=prompt) is None
-    verdict = scan(line * 2000, prompt=prompt)
-    assert 200 * len(line) <= verdict.keep <= verdict.cut < 300 * len(line)
+def test_a_numbered_list_is_trimmed_before_a_number():
+    text = "".join(f"{n}. Check the queue, and then wait for it.\n" for n in range(1, 100))
+    assert text[: scan(text).keep] == "1. Check the queue, and then wait for it.\n"
+
+
+def test_thinking_that_goes_back_over_its_sentences_is_cut_despite_some_news():
+    pool = [words(12, seed) for seed in range(12)]
+    text = "".join(pool) + "".join(
+        shuffled(pool, 8, seed=seed) + f"Idea {words(1, seed)}. " for seed in range(100, 120)
+    )
+    assert scan(text, "reasoning").cut < 3000
+
+
+def test_a_second_draft_and_boilerplate_between_fresh_text_are_healthy():
+    draft = words(480)
+    assert scan(f"{draft}\nThat reads well. The final text:\n{draft}", "reasoning") is None
+    assert scan("".join(words(12, seed) + words(24, -1000) for seed in range(60))) is None
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        lambda n: f"{n}, ",
+        lambda n: f"Step {n}: the total is now {n * (n + 1) // 2} after {3 * n} checks.\n",
+        lambda n: f"Attempt {n} at 12:{n * 7 // 60:02}:{n * 7 % 60:02} failed after {n * 250} ms.\n",
+    ],
+    ids=["bare", "growing", "clock"],
+)
+def test_a_counter_may_be_bare_or_have_several_moving_numbers(line):
+    verdict = scan("".join(map(line, range(2000))))
+    assert (verdict.rule, verdict.cut < 4500) == ("counter", True)
+
+
+def test_a_long_shuffle_of_a_few_moves_is_a_loop_and_a_gene_or_a_row_of_values_is_not():
+    assert scan(shuffled(["R", "U", "R'", "F2", "L"], 4000, " ")).cut < 5000
+    assert scan(shuffled("ACGT", 9000)) is None
+    assert scan(shuffled("0123456789", 4000, ", ")) is None
+
+
+def test_a_count_in_thinking_is_cut_sooner_than_a_calculation():
+    assert scan(COUNTER, "reasoning").cut < 1600
+    sums = "".join(
+        f"With {n} rabbits there are {40 - n} hens, which makes {80 + 2 * n} legs in all.\n" for n in range(40)
+    )
+    assert scan(sums, "reasoning") is None
+
+
+@pytest.mark.parametrize("unit", ["=", "ab", "aaab", "go on ", "abcabd", "a long unit of many letters. "])
+def test_strict_cuts_at_the_tenth_repeat_wherever_it_falls(unit):
+    for count in range(1, 40):
+        lead = words(count, letters="qwrtpsdfhjkzxcvm").upper() + "@"
+        assert scan(lead + unit * 10 + "#" + LEAD, settings={"preset": "strict"}).cut == len(
+            (lead + unit * 10).rstrip()
+        )
 
 
 def test_strict_cuts_ten_repeats_of_anything_and_one_listed_phrase():

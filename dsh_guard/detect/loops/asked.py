@@ -30,7 +30,7 @@ _AMOUNT = re.compile(
 _PART = re.compile(r"[\d,]+|[a-z]+|.")
 
 _QUOTE = re.compile(
-    r'"[^"\n]{1,300}"|“[^”\n]{1,300}”|「[^」\n]{1,300}」|`[^`\n]{1,300}`|(?<!\w)[\'‘][^\n]{1,300}?[\'’](?!\w)'
+    r'"[^"\n]{1,300}"|“[^”\n]{1,300}”|「[^」\n]{1,300}」|«[^»\n]{1,300}»|`[^`\n]{1,300}`|(?<!\w)[\'‘][^\n]{1,300}?[\'’](?!\w)'
 )
 _HIDDEN = "\ue000"  # stands for each character of a quotation, whose words and marks are not the prompt's own
 _SENTENCE = re.compile(r"(?:[^.!?;。！？；\n]|[.](?=\w))+")
@@ -38,10 +38,17 @@ _SENTENCE = re.compile(r"(?:[^.!?;。！？；\n]|[.](?=\w))+")
 # A verb asks for output where it gives an order: at the start of a clause, or after "please", "can you" and so on.
 _OPENING = r"(?:^|[,:]|\b(?:please|pls|and|then|now|just|you|i|we|i'd|to|let's|also)\b)[\s*-]*"
 _ORDER = re.compile(
-    rf"{_OPENING}(?:write|list|count|print|generate|create|make|give|show|produce|output|fill|need|want|like"
-    r"|send|type|say|sing|put|seed|add|insert|append|draw|draft|enumerate|spell|recite|repeat|copy|paste|echo"
-    r"|spam|play|chant|reply|respond|return|duplicate|number|continue|translate|provide|name|pad)\b"
-    r"|写|列|生成|给我|输出|打印|做|发[^现生布]|数|画|造|创建|填|来|抄|重复|复读|复制|说|念|唱|喊|出|排|刷|回复"
+    rf"{_OPENING}(?:list|count|generate|create|give|show|produce|output|fill|sing|seed|draw|draft|enumerate|spell"
+    r"|copy|paste|echo|spam|play|reply|respond|duplicate|number|continue|translate|provide|name|pad)\b"
+    r"|\b(?:write|print|say|type|repeat|recite|chant)\b"
+    # These have many other uses, and count only just before the amount.
+    rf"|{_OPENING}(?:make|add|put|insert|append|send|return|need|want|like)(?: +[^ ]+){{0,4}} *\Z"
+    r"|写|列|生成|给我|输出|打印|做|发[^现生布]|数[到一0-9]|画|造|创建|填|来[^自源]?\Z|抄|重复|复读|复制|说|念|唱|喊|出\Z|排|刷|回复"
+)
+# These ask for output wherever they stand: "please", and "write", "repeat" and "count" in other languages.
+_ORDER_ANYWHERE = re.compile(
+    r"please\s*\Z|\b(?:schreib|wiederhol|zähl|écri|répèt|répét|compte|escrib|escrev|repit|cuenta|scrivi|ripeti"
+    r"|напиш|повтор|вывед|посчита|сосчита|перечисл|viết|tulis|yaz)|書|繰り返|数え|써|적어|반복|लिख|اكتب|كرر|เขียน"
 )
 _ACTION = re.compile(
     rf"{_OPENING}(?:run|rerun|check|call|try|retry|execute|read|fetch|ping|test|do|press|roll)\b"
@@ -55,13 +62,11 @@ _DESCRIBES = re.compile(
 _CHANGES_THE_QUOTE = re.compile(r"translat|译|\bin(?:to)? (?!a |an |the |one |your )")
 
 _TIMES = re.compile(
-    r"\s*(?:more |identical |exact )?(?:times|x(?!\s?\d)\b|×(?!\s?\d)|copies|repetitions|repeats|遍|次|份)"
+    r"\s*(?:more |identical |exact )?(?:times|x(?!\s?\d)\b|×(?!\s?\d)|copies|repetitions|repeats|遍|次|份"
+    r"|-?(?:mal|fois|veces|vezes|volte|kez|kali|lần|раза?)\b|回|번|회|مر|बार|ครั้ง)"
 )
-_TIMES_BEFORE = re.compile(rf"{_HIDDEN}\s*[x×*]\s*\Z")
-# The word for "times" in other languages, whose verbs are not known here: these count beside a quotation or a colon.
-_FOREIGN_TIMES = re.compile(
-    r"[ -]?(?:(?:mal|fois|veces|vezes|volte|keer|razy|kez|kali|lần|раза?)\b|回|번|회|مر|बार|ครั้ง)"
-)
+# With no verb at all: a quotation, or a few bare words, and then how often.
+_BARE_TEXT = re.compile(rf"{_HIDDEN}\s*[x×*]?\s*\Z|\A\s*(?:(?!(?:the|it|i|we|\w+ed|\w+s) )[a-z]+ ){{1,3}}\Z")
 _REPEATS = re.compile(
     rf"\brepeat (?:{_HIDDEN}|after me|the (?:word|line|phrase|sentence))|over and over|again and again|in a row"
     r"|identical|\bspam\b|重复(?![的项行值])|复读|刷屏|相同的|一样的"
@@ -77,13 +82,16 @@ _ITEMS = re.compile(
     r"(?: [a-z-]+){0,3}? (?:[a-z-]+s|emoji|people|children|sheep)\b|-(?:line|row|item|entry|record|verse|day|week|step)"
     rf"|\s*(?:[个行条项句道只名组张首段种题天周排座位]|{_HIDDEN}|[^\x00-\U0001efff])"
 )
-_NOT_A_NOUN_PHRASE = re.compile(r" (?:and|or|for|to|in|on|of|with|at|by|from|so|the)\b")
+_NOT_A_NOUN_PHRASE = re.compile(r" (?:and|or|for|to|in|on|of|with|at|by|from|so|the|per)\b")
+_RATE = re.compile(r" \w+(?: per |/| a (?:second|minute))")
 _LABEL = re.compile(r"\b(?:port|status|code|error|http|version|issue|line|page|id|number|year|python|node)\s*\Z")
 _UP_TO = re.compile(
     r"(?:\bfrom \w+ (?:to|through)|\b[01] ?(?:to|through|-|–|~|\.\.)|\bup to"
-    r"|\bthe way to|\bcount to|\b(?:starting|down|backwards) from|[到至])\s*\Z"
+    r"|\bthe way to|\bcount to|\b(?:starting|down|backwards) from|\b(?:bis|jusqu'à|à|hasta|al|até|до)|[到至]|から)\s*\Z"
 )
-_COUNTS = re.compile(r"\b(?:count|list|print|numbers?|sing|play|enumerate|tables?|every|each|all)\b|数|列|编号|序号|每")
+_COUNTS = re.compile(
+    r"\b(?:count|list|print|numbers?|sing|play|enumerate|tables?|every|each|all)\b|数|列|编号|序号|每|zähl|compte|cuenta|счита"
+)
 _GRID = re.compile(r"(?<![\d.])(\d{1,3}) ?(?:x|×|\*|by|行) ?(\d{1,3})(?!\d)|(?<!\d)(\d{1,3}) ?阶")
 _GRID_NOUN = re.compile(r"matri|grid|board|array|table|\bmap\b|maze|level|bitmap|矩阵|网格|棋盘|数组|表|地图|位图")
 
@@ -124,7 +132,7 @@ def _is_ordered(before: str) -> bool:
 
 
 def _counts_items(before: str, after: str) -> bool:
-    if _MEASURE.match(after) or _LABEL.search(before[-12:]):
+    if _MEASURE.match(after) or _RATE.match(after) or _LABEL.search(before[-12:]):
         return False
     if _UP_TO.search(before[-30:]):
         return bool(_COUNTS.search(before + after))
@@ -136,18 +144,20 @@ def _read(sentence: str, asked: Asked) -> bool:
     """Add the sentence's amounts. True if it asks for copies."""
     repeats = _REPEATS.search(sentence)
     repetition = repeats is not None and _is_ordered(sentence[: repeats.end()])
+    ordered = _ORDER_ANYWHERE.search(sentence) and not _DESCRIBES.search(sentence)
     copies = 0
     for amount in _AMOUNT.finditer(sentence):
         value = _value(amount[0])
         if not 1 < value <= _LARGEST:
             continue
         before, after = sentence[: amount.start()], sentence[amount.end() : amount.end() + _NEARBY]
-        if _TIMES_BEFORE.search(before[-6:]) or (_FOREIGN_TIMES.match(after) and re.search(f"[{_HIDDEN}:«]", sentence)):
-            copies = max(copies, value)
-        elif not _is_ordered(before):
-            if _TIMES.match(after) and _ACTION.search(before.lstrip()[-_NEARBY:]):
+        times = _TIMES.match(after) or before.rstrip().endswith(("x", "×", "*"))
+        if not (ordered or _is_ordered(before)):
+            if times and _ACTION.search(before.lstrip()[-_NEARBY:]):
                 asked.copies = max(asked.copies, value)
-        elif _TIMES.match(after):
+            elif times and _BARE_TEXT.search(before[-_NEARBY:]):
+                copies = max(copies, value)
+        elif _TIMES.match(after) or (times and _HIDDEN in before[-5:]):
             copies = max(copies, value)
         elif unit := _WORDS.match(after) or _CHARACTERS.match(after):
             length = value * _WORD_LENGTH if unit.re is _WORDS else value
@@ -156,7 +166,7 @@ def _read(sentence: str, asked: Asked) -> bool:
             asked.items = max(asked.items, value)
             copies = max(copies, value) if repetition else copies
     for grid in _GRID.finditer(sentence) if _GRID_NOUN.search(sentence) else ():
-        if _is_ordered(sentence):
+        if ordered or _is_ordered(sentence[: grid.start()]) or _is_ordered(sentence):
             asked.cells = max(asked.cells, int(grid[1] or grid[3]) * int(grid[2] or grid[3]))
     asked.copies, asked.items = max(asked.copies, copies), max(asked.items, copies)
     asked.repetition = asked.repetition or repetition or bool(copies)

@@ -3,7 +3,7 @@
 import re
 
 from dsh_guard.detect.loops.frames import Clause
-from dsh_guard.detect.loops.numbers import NUMERALS
+from dsh_guard.detect.loops.numbers import NUMERALS, is_count
 from dsh_guard.detect.shape import unescape
 
 # A Latin mark ends a clause only before a blank, and a comma only after a word: "3.14" and "0, 0" stay whole.
@@ -11,14 +11,21 @@ _PLAIN = re.compile(r"[\n.!?;,。！？；，、](?:(?<![.!?;,])|(?<=[.!?;])[ \n
 _ESCAPED = re.compile(r"[\\.!?;。！？；，、](?:(?<![\\.!?;])|(?<=[.!?;]) |(?<=\\)(?:n|u3002|uff0c))")
 _LONGEST_MARK = 6
 
-# Text that runs on without a mark is split into its records or, failing those, its words.
+# Text that runs on without a mark is split into its records, the numbers of a count, or its words.
 _RECORD_END = re.compile(r"[}\]](?:, ?|(?=[\[{]))")
+_NUMBER_END = re.compile(r"(?<=\d)[, ] ?")
 _WORD_END = re.compile(r"[ |/](?<=[a-z].)")
 _RUN_ON = 400
 
 _ORDINAL = re.compile(rf"[(（]?(?:\d{{1,5}}|[{NUMERALS}]{{1,7}}|[a-z]{{1,2}}|[ivxlc]{{3,8}})(?:[)）、]|\.(?!\w))\s*")
 
 MEMORY = 3000  # keys in each of two generations
+
+
+def _run_on_marks(text: str) -> re.Pattern[str]:
+    if _RECORD_END.search(text):
+        return _RECORD_END
+    return _NUMBER_END if is_count(text) else _WORD_END
 
 
 class Splitter:
@@ -38,7 +45,7 @@ class Splitter:
             if len(text) <= _RUN_ON:
                 self._open = text
                 return []
-            marks = _RECORD_END if _RECORD_END.search(text) else _WORD_END
+            marks = _run_on_marks(text)
             mark = marks.search(text)
         offset, taken, stop = end - len(text), 0, mark.end() if mark else len(text)
         clauses = []

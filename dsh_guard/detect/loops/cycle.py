@@ -1,12 +1,13 @@
 """A few clauses going round, in any order, with nothing new between them.
 
 A clause is stale if it was seen before: word for word, list numbering aside, or as a template whose
-numbers moved by a step seen before. Numbers that move unpredictably are information, as in a
+numbers moved by a step seen before or one that grows evenly. Numbers that move unpredictably are information, as in a
 calculation. A run is a stretch of stale clauses. One new clause ends it, so boilerplate under fresh
 headings is safe, and it must go round several times, so a second draft is safe too.
 """
 
-from collections import deque
+from collections import Counter, deque
+from collections.abc import Sequence
 from operator import sub
 
 from dsh_guard.detect.loops.clauses import MEMORY
@@ -33,6 +34,7 @@ _ROUNDS = 2.5
 _CYCLE = {"prose": 700, "figures": 1500, "code": 2000, "data": 3000}
 _COUNTER = {"prose": 1300, "figures": 3000, "code": 6000, "data": 12_000}
 _LONE_COUNT = 2  # numbers in a round, as in "try 7 of 100"
+_STEADY = 0.7
 _UNORDERED = 4  # figures that recur in ever new orders, as a game's moves do, get that much longer
 
 
@@ -40,6 +42,23 @@ def _is_periodic(keys: list[int]) -> bool:
     """Whether the later half of the clauses repeats in one fixed order."""
     half = len(keys) // 2
     return any(keys[half:] == keys[half - period : -period] for period in range(1, half // 2 + 1))
+
+
+def _is_steady(clauses: list[str]) -> bool:
+    """Whether the clauses come in one order and their numbers mostly move alike, as a clock's do but for its carry."""
+    split = [split_numbers(clause.lower()) for clause in clauses]
+    templates = [hash(tuple(parts[::2])) for parts in split]
+    steps: dict[int, Counter[tuple[int, ...]]] = {}
+    latest: dict[int, list[int]] = {}
+    for template, parts in zip(templates, split, strict=True):
+        before, latest[template] = latest.get(template), _values(parts[1::2])
+        if before:
+            steps.setdefault(template, Counter())[_moves(before, latest[template])] += 1
+    return _is_periodic(templates) and all(max(moves.values()) >= _STEADY * moves.total() for moves in steps.values())
+
+
+def _moves(before: Sequence[int], after: Sequence[int]) -> tuple[int, ...]:
+    return tuple(map(sub, after, before))
 
 
 def _values(numbers: list[str]) -> list[int]:
@@ -51,6 +70,8 @@ class CycleRule(Rule):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._numbers: dict[int, list[str]] = {}  # by template, as last seen
+        self._moves: dict[int, tuple[int, ...]] = {}  # by template, how they last moved
+        self._growth: dict[int, int | None] = {}  # and how that move differed from the one before
         self._steps: set[int] = set()
         self._run: deque[tuple[int, str]] = deque(maxlen=_RUN_MEMORY)
         self._in_run: set[int] = set()
@@ -63,23 +84,31 @@ class CycleRule(Rule):
             if not clause.text:
                 continue
             parts = split_numbers(clause.text)
-            step = self._step(parts) if len(parts) > 1 else None
-            if clause.seen or step in self._steps:
+            step = self._known_step(parts) if len(parts) > 1 else None
+            if clause.seen or step is not None:
                 finding = self._extend(clause, step)
                 found = found or finding
             elif self._run:
                 self._end_run()
-            if step is not None:
-                self._steps.add(step)
         return found
 
-    def _step(self, parts: list[str]) -> int | None:
-        """A key for the clause's template and how far its numbers moved since that template's last use."""
+    def _known_step(self, parts: list[str]) -> int | None:
+        """A key for how the numbers of a template moved since its last use, if they have moved like that before."""
         if len(self._numbers) > MEMORY or len(self._steps) > 2 * MEMORY:
-            self._numbers, self._steps = {}, set(self._in_run)
+            self._numbers, self._moves, self._growth, self._steps = {}, {}, {}, set(self._in_run)
         template, numbers = hash(tuple(parts[::2])), parts[1::2]
         before, self._numbers[template] = self._numbers.get(template), numbers
-        return hash((template, *map(sub, _values(numbers), _values(before)))) if before else None
+        if not before:
+            return None
+        moves = _moves(_values(before), _values(numbers))
+        earlier, self._moves[template] = self._moves.get(template), moves
+        step = hash((template, moves))
+        if step in self._steps:
+            return step
+        self._steps.add(step)
+        growth = hash((template, _moves(earlier, moves), "growth")) if earlier else None
+        is_even, self._growth[template] = growth == self._growth.get(template), growth
+        return growth if is_even else None
 
     def _extend(self, clause: Clause, step: int | None) -> Finding | None:
         key = clause.key
@@ -104,6 +133,10 @@ class CycleRule(Rule):
         self._in_run = set()
         self._weight = self._distinct_weight = self._clauses = self._counting = 0
 
+    def _is_regular(self, loose_counter: bool) -> bool:
+        keys, clauses = zip(*self._run, strict=True)
+        return _is_periodic(list(keys)) or (loose_counter and _is_steady(list(clauses)))
+
     def _judge(self) -> Finding | None:
         context = self._context
         sample = context.readable("".join(dict(self._run).values()))[:1000]
@@ -113,13 +146,16 @@ class CycleRule(Rule):
         if counter and context.channel == "reasoning" and not context.in_fence:
             # Counting in thinking is a calculation, however it is laid out, unless nothing moves but the count.
             shape = "prose" if shape == "prose" and len(set(NUMBER.findall(sample))) <= _LONE_COUNT else "figures"
+        if shape == "prose" and not self._in_run.isdisjoint(self._growth.values()):
+            shape = "figures"  # so is a running total, in any channel
         allowance = (_COUNTER if counter else _CYCLE)[shape] * context.patience
         streamed = context.end - self._start
         length = self._weight if shape == "prose" else streamed
         if not counter and shape in ("figures", "data") and length >= allowance:
             allowance *= context.given(sample)
+        loose_counter = counter and shape in ("prose", "figures")
         may_inform = counter or shape in ("figures", "data")
-        if may_inform and length >= allowance and not _is_periodic([key for key, _ in self._run]):
+        if may_inform and length >= allowance and not self._is_regular(loose_counter):
             # Numbered records whose values vary in no fixed order are a data set, however long.
             allowance *= float("inf") if counter and shape in ("code", "data") else _UNORDERED
         if length < allowance:

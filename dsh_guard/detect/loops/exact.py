@@ -33,7 +33,8 @@ def hung_up_on(context: Context) -> Finding | None:
     if not run:
         return None
     unit, sample = context.readable(run[1]), context.readable(run[0])
-    if not any(char.isalnum() or char in "!?！？" for char in unit) or shape_of(sample, verbatim=False) == "data":
+    is_token = unit.isdigit() or any(char.isalpha() or char in "!?！？" for char in unit)
+    if not is_token or shape_of(sample, verbatim=False) == "data":
         return None
     start = context.end - len(run[0])
     keep = whole_end(context, start + len(run[1]), len(run[1]))
@@ -61,10 +62,10 @@ class ExactRule(Rule):
         self._stride = max(1, shortest - 1)  # no run that is yet unnoticed can fill the span sooner
         self._max_unit = min(settings.max_unit, settings.window // settings.threshold)
         # The longest unit that could meet the threshold between two searches.
-        self._short_unit = min(self._max_unit, (_SEARCH_EVERY + PROBE) // (settings.threshold - 1))
+        self._short_unit = min(self._max_unit, (_SEARCH_EVERY + 2 * PROBE) // max(1, settings.threshold - 2))
         self._doubled = re.compile(rf"(.{{1,{max(1, self._short_unit)}}})\1", re.DOTALL)
         self._text = ""  # the end of the stream, reduced; bounded by a few units
-        self._period = self._run = 0
+        self._period = self._run = self._next_search = 0
         self._due = 0.0  # the run's length at which it is next judged
         self._bounds: tuple[int, int] | None = None  # its start and what to keep, once reported
 
@@ -86,8 +87,9 @@ class ExactRule(Rule):
         return self._judge() if self._run >= self._due else None
 
     def _find_run(self, text: str, end: int) -> bool:
-        search = self._run >= PROBE or not end % _SEARCH_EVERY
-        period = period_of(text, self._max_unit) if search else 0
+        period = 0
+        if self._run - self._period >= PROBE or end >= self._next_search:
+            period, self._next_search = period_of(text, self._max_unit), end + _SEARCH_EVERY
         if self.hair_trigger and (doubled := self._doubled.match(text[: -2 * self._short_unit - 1 : -1])):
             short = doubled[0].find(doubled[1], 1)
             period = short if not period or run_of(text, period) < 2 * period else period

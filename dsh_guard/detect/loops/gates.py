@@ -27,6 +27,8 @@ _CELL = 6  # characters
 _UNCOUNTED = 2000  # characters of repetition that was asked for with no amount
 _WRITTEN = 20_000  # characters that a verdict remembers
 _SHINGLE = 12
+_QUOTE = 100
+_SAME_STRETCH = 0.7
 _WORD = re.compile(r"[^\W\d_\u2e80-\ud7ff]+|[^\s\x00-\x7f。，！？]")
 
 
@@ -44,11 +46,18 @@ def _resembles(sample: str, text: str) -> bool:
     return 3 * sum(shingle in text for shingle in shingles) >= 2 * len(shingles)
 
 
+def _holds(sample: str, quote: str) -> bool:
+    """Whether a sample has most of a quotation's words, however it is punctuated or numbered."""
+    words, sample = _WORD.findall(quote[:_QUOTE]), sample.casefold()
+    return 3 * sum(word in sample for word in words) >= 2 * len(words)
+
+
 class Gates:
     def __init__(self, context: Context, prompt: str, allowed: Iterable[str], earlier_cuts: Sequence[Verdict]) -> None:
         self._context, self._prompt = context, prompt
         self._allowed, self._earlier_cuts = tuple(allowed), tuple(earlier_cuts)
         self._allowed_runs: dict[str, int] = {}  # by rule, the start of the run that the user allowed
+        self._allowed_to = 0
         self._rewritten: int | None = None  # the section that is on its second try
         self._spared = self._spared_to = 0  # towards the ceiling
         self._wanted = range(0)  # the latest stretch that was copied or asked for
@@ -66,14 +75,18 @@ class Gates:
         if spared and self._spare(finding) <= CEILING:
             return None
         runaway = spared or asked >= ASKED_CEILING or self._ran_away_before(finding)
-        data = not runaway and context.channel != "reasoning" and (context.verbatim or finding.shape != "prose")
-        data = data and (context.verbatim or kind.name != "noise")
+        data = not runaway and self._may_be_meant(finding)
         keep = self._keep(finding, asked)
         unit = unit_of(finding.sample)
-        written = self._written() if data or runaway else ""
+        written = self._written(finding) if data or runaway else ""
         return Verdict(
             kind.name, context.end, keep, finding.sample, data, kind.handler, kind.why, unit, written, runaway
         )
+
+    def _may_be_meant(self, finding: Finding) -> bool:
+        context = self._context
+        is_laid_out = finding.shape != "prose" and not finding.kind.noise
+        return context.channel != "reasoning" and (context.verbatim or is_laid_out)
 
     def _is_outranked(self, finding: Finding) -> bool:
         """Whether the text is an exact repeat, for which the user has raised the threshold."""
@@ -90,34 +103,37 @@ class Gates:
 
     def _length_asked(self, finding: Finding) -> float:
         """How many characters of this run the prompt accounts for."""
-        context = self._context
-        if context.channel == "reasoning" and finding.shape == "prose":
+        context, is_prose = self._context, finding.shape == "prose"
+        if context.channel == "reasoning" and is_prose:
             return 0
-        asked, words = asked_in(self._prompt), set(_WORD.findall(finding.sample.casefold()))
-        # "300 🌹" or "500 letters x" is an amount of copies if what repeats is named in the prompt.
-        named = bool(words) and all(word in squeeze(self._prompt) for word in self._inner_words(finding))
-        if asked.quoted and not finding.kind.varied and not any(_resembles(q, finding.sample) for q in asked.quoted):
+        asked = asked_in(self._prompt)
+        if asked.quoted and not finding.kind.varied and not any(_holds(finding.sample, q) for q in asked.quoted):
             return 0
+        # A list's items may be alike if they are data, or if the prompt names them, as in "300 🌹".
+        may_be_items = finding.kind.varied or not is_prose or self._is_named(finding.sample)
         copies = asked.copies if asked.repetition else 0
-        rounds = asked.items if finding.kind.varied or named or finding.shape != "prose" else copies
         length = max(
-            rounds * (context.end - finding.start) / finding.rounds,
-            asked.characters if named or finding.shape != "prose" or finding.kind.varied else 0,
-            asked.cells * _CELL if finding.shape in ("figures", "data") else 0,
+            (asked.items if may_be_items else copies) * (context.end - finding.start) / finding.rounds,
+            asked.characters if may_be_items else 0,
+            0 if is_prose else asked.cells * _CELL,
             _UNCOUNTED if asked.repetition and not asked.items else 0,
         )
         return min(_MISCOUNT * length, ASKED_CEILING)
 
-    @staticmethod
-    def _inner_words(finding: Finding) -> set[str]:
-        """A sample may begin and end in mid-word."""
-        return set(_WORD.findall(finding.sample.casefold())[1:-1])
+    def _is_named(self, sample: str) -> bool:
+        words = set(_WORD.findall(sample.casefold())[1:-1])  # a sample may begin and end in mid-word
+        prompt = self._prompt.casefold()
+        return bool(words) and all(word in prompt for word in words)
 
     def _is_allowed(self, finding: Finding, run: str) -> bool:
-        if self._allowed_runs.get(finding.kind.name) != finding.start:
-            if not any(is_of_unit(run, unit) for unit in self._allowed):
-                return False
-            self._allowed_runs[finding.kind.name] = finding.start
+        """Once a run is known to be allowed it stays so, and covers what other rules find in the same stretch."""
+        end = self._context.end
+        known = self._allowed_runs.get(finding.kind.name) == finding.start
+        if not known and not any(is_of_unit(run, unit) for unit in self._allowed):
+            return self._allowed_to - finding.start >= _SAME_STRETCH * (end - finding.start)
+        self._allowed_runs[finding.kind.name] = finding.start
+        if not finding.kind.varied:  # a varied run may pass from one repetition into another
+            self._allowed_to = end
         return True
 
     def _is_rewritten(self, finding: Finding) -> bool:
@@ -130,14 +146,14 @@ class Gates:
 
     def _is_same(self, finding: Finding, cut: Verdict) -> bool:
         """A second try may trip a rule sooner or later than the first did."""
-        return _resembles(finding.sample, cut.written) or _resembles(cut.sample, self._written())
+        return _resembles(finding.sample, cut.written) or _resembles(cut.sample, self._written(finding))
 
     def _ran_away_before(self, finding: Finding) -> bool:
         return any(cut.runaway and _resembles(finding.sample, cut.written) for cut in self._earlier_cuts)
 
-    def _written(self) -> str:
+    def _written(self, finding: Finding) -> str:
         context = self._context
-        return context.since(max(context.section, context.end - _WRITTEN))
+        return context.since(max(min(context.section, finding.start), context.end - _WRITTEN))
 
     def _spare(self, finding: Finding) -> int:
         self._spared += self._context.end - max(finding.start, self._spared_to)

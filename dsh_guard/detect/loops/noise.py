@@ -1,5 +1,5 @@
 """Output that has stopped being language: gibberish in mixed scripts, a chain of unrelated words, or a shuffle
-of template tags, emoji or punctuation.
+of template tags, emoji, punctuation or a few moves.
 
 Each sort has a test for one frame, which leaves out its healthy look-alikes, and a length that it must last.
 """
@@ -17,7 +17,7 @@ from dsh_guard.detect.loops.verdict import Finding, Kind
 from dsh_guard.detect.shape import TEMPLATE_TAG, Shape
 from dsh_guard.language import HAN, Text
 
-NOISE = Kind("noise", Text("The output decayed into noise.", "输出退化成了无意义的乱码。"), varied=True)
+NOISE = Kind("noise", Text("The output decayed into noise.", "输出退化成了无意义的乱码。"), varied=True, noise=True)
 
 # Gibberish. Chinese, Japanese, Korean and Thai touch foreign words as a matter of course, and Greek is also maths.
 _SPACED_SCRIPTS = {
@@ -41,8 +41,11 @@ _HAN_GRAMMAR_SHARE = 0.04
 
 # Shuffles.
 _EMOJI = re.compile("[\u2600-\u27bf\u2b50-\u2b55\u200d\ufe0f\U0001f000-\U0001faff]")
-_PUNCTUATION = frozenset(".,!?;:…—。，、！？；：~～*\"'“”‘’()（）")
+_PUNCTUATION = frozenset(".,!?;:-…—。，、！？；：~～*\"'“”‘’()（）")
 _LETTER = re.compile(r"\w")
+_MOVES = re.compile(r"[A-Z\d' ,]+")
+_MOVE_POOL = 8
+_BASES = frozenset("ACGTUN")
 _MOSTLY = 0.6
 _EMOJI_POOL = 48  # a catalogue, or a story in emoji, has more in a frame
 
@@ -56,18 +59,21 @@ def _script(char: str) -> str | None:
     return name if name in _SPACED_SCRIPTS else _OTHER_SCRIPTS.get(name)
 
 
-def _mixture(text: str) -> tuple[int, int]:
-    """How many scripts a text has, and how often two that keep their words apart meet inside a word."""
-    scripts = list(map(_script, _ESCAPE.sub(" ", text)))
-    glued = sum(a != b and a in _SPACED_SCRIPTS and b in _SPACED_SCRIPTS for a, b in pairwise(scripts))
-    return len(set(scripts) - {None}), glued
+def _scripts(text: str) -> set[str]:
+    return set(filter(None, map(_script, set(text))))
+
+
+def _glued(text: str) -> int:
+    """How often two scripts that keep their words apart meet inside a word."""
+    scripts = map(_script, _ESCAPE.sub(" ", text))
+    return sum(a != b and a in _SPACED_SCRIPTS and b in _SPACED_SCRIPTS for a, b in pairwise(scripts))
 
 
 def _is_gibberish(text: str) -> bool:
     """Translations have as many scripts, but not inside one word."""
-    if text.isascii() or not _NOT_LATIN.search(text) or len(set(map(_script, set(text))) - {None}) < _LEAST_SCRIPTS:
+    if text.isascii() or not _NOT_LATIN.search(text):
         return False
-    return _mixture(text)[1] >= _LEAST_GLUED
+    return len(_scripts(text)) >= _LEAST_SCRIPTS and _glued(text) >= _LEAST_GLUED
 
 
 def _is_chain(text: str) -> bool:
@@ -108,15 +114,30 @@ def _is_punctuation(text: str) -> bool:
     return len(marks) > 2 and marks <= _PUNCTUATION
 
 
-def _has_mixture(text: str) -> bool:
-    scripts, glued = _mixture(text)
-    return scripts > 2 or glued > 0
+def _is_moves(text: str) -> bool:
+    """As in "RUULD" or "R U' F2". Genes have as few letters, and hex has mostly digits."""
+    if not _MOVES.fullmatch(text):
+        return False
+    letters = list(filter(str.isalpha, text))
+    return (
+        len(set(letters)) <= _MOVE_POOL
+        and not set(letters) <= _BASES
+        and len(letters) > 2 * sum(map(str.isdigit, text))
+    )
+
+
+def _is_sound(text: str, start: int, end: int) -> bool:
+    """Whether a sentence, and what leads up to it, is free of gibberish."""
+    own, lately = _scripts(text[start:end]), text[max(0, end - _SOUND) : end]
+    mixes_in_a_new_one = len(own) > 1 and start > 0 and not own <= _scripts(text[:start])
+    return not mixes_in_a_new_one and len(_scripts(lately)) <= 2 and not _glued(lately)
 
 
 def _after_sound_text(text: str, at: int) -> int:
     """Gibberish sets in by degrees, so it is trimmed back to a sentence with none of it."""
-    ends = [end.end() for end in _SENTENCE_END.finditer(text, 0, at)]
-    return next((end for end in reversed(ends) if not _has_mixture(text[max(0, end - _SOUND) : end])), 0)
+    ends = [0, *(end.end() for end in _SENTENCE_END.finditer(text, 0, at))]
+    sound = (end for start, end in reversed(list(pairwise(ends))) if _is_sound(text, start, end))
+    return next(sound, _after_last_sentence(text, max(0, at - LONG_FRAME)))
 
 
 def _after_last_sentence(text: str, at: int) -> int:
@@ -149,6 +170,7 @@ _SORTS = (
     _Sort(_is_tags, 500, _before_tags, "prose"),
     _Sort(_is_emoji, 750, _after_last_words, "figures"),
     _Sort(_is_punctuation, 750, _after_last_words, "figures"),
+    _Sort(_is_moves, 4000, _after_last_sentence, "figures"),
 )
 _LEAD_IN = 8 * LONG_FRAME  # how far before its first whole frame noise may have set in
 _VERBATIM = 3  # files hold test data and vocabularies, so there only gibberish counts, and must last longer
@@ -190,8 +212,7 @@ class NoiseRule(Rule):
         context = self._context
         text = context.recent(context.end - start + _LEAD_IN)
         origin = context.end - len(text)
-        inside = max(0, start - origin) + LONG_FRAME // 2
-        return origin + sort.sound_end(text[: inside + LONG_FRAME // 2], inside)
+        return origin + sort.sound_end(text, max(0, start + LONG_FRAME - origin))
 
 
 def _item_length(text: str) -> float:

@@ -1,6 +1,7 @@
 """Numbers in a text, in digits, Chinese numerals or English words."""
 
 import re
+from itertools import pairwise
 
 NUMERALS = "零一二三四五六七八九十百千"
 # Led by one class, which lets the engine skip to it.
@@ -13,6 +14,7 @@ _WORD = (
 )
 SPELLED_NUMBER = re.compile(rf"\b{_WORD}(?:[ -](?:and[ -])?{_WORD})*")
 _SPELLED_HINT = re.compile(r"t(?:y[- ]|een|ieth)")
+_LONG_COUNT = 40
 
 
 def split_numbers(text: str) -> list[str]:
@@ -20,3 +22,10 @@ def split_numbers(text: str) -> list[str]:
     if "hundred" in text or _SPELLED_HINT.search(text):
         text = SPELLED_NUMBER.sub("十", text)
     return NUMBER.split(text)
+
+
+def is_count(text: str) -> bool:
+    """Whether a text ends with a long row of numbers that go up or down by one step."""
+    numbers = [int(number) for number in re.findall(r"[0-9]{1,15}", text)[-_LONG_COUNT - 1 : -1]]
+    steps = {after - before for before, after in pairwise(numbers)}
+    return len(numbers) == _LONG_COUNT and len(steps) == 1 and steps != {0}

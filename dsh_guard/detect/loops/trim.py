@@ -28,7 +28,7 @@ def whole_end(context: Context, position: int, reach: float) -> int:
     breaks = text.count("\n", at, limit)
     if breaks and (context.verbatim or reach <= breaks * _LONG_LINE):
         at = line if _LINE_OPENING.fullmatch(text, line, at) and (line or not origin) else at
-        at = _outermost_line(text, at, limit) if context.verbatim else _next_line(text, at)
+        at = _outermost_line(text, at, limit)
     else:
         at = _next_end(text, at, limit)
     while not context.verbatim and (tag := _LAST_TAG.search(text, 0, at)):
@@ -36,15 +36,11 @@ def whole_end(context: Context, position: int, reach: float) -> int:
     return origin + at
 
 
-def _next_line(text: str, at: int) -> int:
-    return text.index("\n", at - 1) + 1 if at else 0
-
-
 def _outermost_line(text: str, at: int, limit: int) -> int:
     """The start of the least indented line, so that what stays ends with a whole statement or entry."""
     lines = [line for line in _LINE_START.finditer(text, at, limit + _LONG_LINE) if line.start() <= limit]
     best = min(lines, key=lambda line: (bool(_GOES_ON.match(line[2])), len(line[1])), default=None)
-    return best.start() if best else _next_line(text, at)
+    return best.start() if best else text.index("\n", at) + 1
 
 
 def _next_end(text: str, at: int, limit: int) -> int:

@@ -48,7 +48,7 @@ def is_of_unit(run: str, unit: str) -> bool:
         return own == latest
     vocabulary = set(own)
     covered = sum(token in vocabulary for token in latest) / len(latest)
-    if covered >= _WHOLLY and len(vocabulary & set(latest)) >= _LARGELY * len(vocabulary):
+    if covered >= _WHOLLY and 2 * sum(map(set(latest).__contains__, own)) >= len(own):
         return True
     whole, pairs = _tokens(run), set(pairwise(own))
     is_excerpt = len(own) >= _TELLING and len(pairs) > _LARGELY * (len(own) - 1)

@@ -19,6 +19,7 @@ class Kind(Struct, frozen=True):
     handler: LoopHandler = "dupguard"
     near: bool = False  # it is found by likeness, so a raised `threshold` outranks it on exact repeats
     varied: bool = False  # its rounds differ from each other, as the items of a list do
+    noise: bool = False  # it is never taken for a table or a list that the model means
 
 
 class Finding(Struct, frozen=True):
