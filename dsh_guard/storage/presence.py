@@ -28,6 +28,7 @@ class Presence:
         path = self._folder / self.host
         if self._lock and path.exists():
             return
+        self._folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # `mode` skips the parents that it makes
         create_private(path)
         lock = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
         lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")

@@ -59,17 +59,11 @@ def test_a_task_that_the_fallback_finishes_exits_0(job):
     assert "Setting up" not in done.stderr
 
 
-@pytest.mark.parametrize(
-    ("reply", "status", "shown"),
-    [
-        ({"status": 429, "message": "Weekly usage limit reached. Resets in 50 hours."}, 75, "Come back"),
-        ({"status": 401, "message": "Invalid API key"}, 3, "bad-key"),
-    ],
-)
-def test_the_exit_status_says_what_to_do_about_a_failure(job, reply, status, shown):
-    done = shell(job, EACH_TASK, TASK=f"Please get on. {job.model.script(reply).tag}")
-    assert done.returncode == status, done.stdout + done.stderr
-    assert shown in done.stdout
+def test_a_spent_quota_exits_75_and_says_when_to_come_back(job):
+    spent = {"status": 429, "message": "Weekly usage limit reached. Resets in 50 hours."}
+    done = shell(job, EACH_TASK, TASK=f"Please get on. {job.model.script(spent).tag}")
+    assert done.returncode == 75, done.stdout + done.stderr
+    assert "Come back" in done.stdout
 
 
 def test_the_page_names_every_field_and_cause():

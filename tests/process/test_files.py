@@ -48,7 +48,7 @@ def test_secrets_never_reach_the_disk_and_newlines_forge_no_line(tmp_path, folde
     lines = (folder / "guard.log").read_text("utf-8").splitlines()
     assert len(lines) == 2
     assert "for that" not in lines[1]
-    assert "forged" in lines[0]
+    assert "Key [redacted] refused" in lines[0]
     assert "\x1b" not in lines[0]
 
 
