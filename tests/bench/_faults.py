@@ -1,11 +1,13 @@
 """The tasks of the `tasks` benchmark, and what goes wrong in them."""
 
+import math
 import random
 from collections.abc import Callable
 from typing import NamedTuple
 
 from tests.support.providers import ROUTES, THINK, Task
-from tests.support.providers.task import broken, capped, half, looping, prose, read, reply, write
+from tests.support.providers.task import broken, capped, half, looping, read, reply, write
+from tests.support.replies import LEAD, REST
 
 FALLBACK = ROUTES["claude"]
 LOOP = " I will now check the ledger once more."
@@ -93,7 +95,7 @@ FAULTS = (
     Fault("loop in thinking", 0.08, _ANY, _times(1, _thinking_loop)),
     Fault("loop in the answer", 0.08, _ANSWER, _times(1, _answer_loop)),
     Fault("cap in the answer", 0.08, _ANSWER, _times(1, lambda now: capped(THINK, now.blocks[0]))),
-    Fault("cap in thinking, twice", 0.05, _ANY, _times(2, lambda now: capped({"reasoning": prose(2000, len(now.struck))}))),
+    Fault("cap in thinking, twice", 0.05, _ANY, _times(2, lambda now: capped({"reasoning": (LEAD, REST)[len(now.struck)]}))),
     Fault("cap in a call", 0.05, _WRITE, _times(1, lambda now: capped(THINK, half(now.blocks[0])))),
     Fault("silence after thinking", 0.05, _ANY, _times(1, lambda now: reply(THINK))),
     Fault("a step announced, not taken", 0.08, _LATER_CALLS, _times(1, _announcement)),
@@ -110,10 +112,9 @@ FAULTS = (
 
 
 class Job:
-    """Read two to four ledgers, write their total to a report, and answer. One number always gives the same job."""
+    """Read two to four ledgers, write their total to a report, and answer."""
 
-    def __init__(self, number, seed):
-        dice = random.Random(f"{seed}/{number}")
+    def __init__(self, number, faults, dice):
         ports = dice.sample(["brest", "cadiz", "derry", "emden", "genoa", "split"], dice.randint(2, 4))
         ships = {port: dice.randint(10, 99) for port in ports}
         total, busiest = sum(ships.values()), max(ships, key=ships.get)
@@ -128,7 +129,7 @@ class Job:
         calls = [*map(read, self.files), write(REPORT, self.report)]
         self.task = Task(prompt, answer, calls, then=self._reply, most_requests=100)
         steps = range(len(calls) + 1)
-        self.faults = {fault: dice.choice(steps[slice(*fault.steps)]) for fault in FAULTS if dice.random() < fault.rate}
+        self.faults = {fault: dice.choice(steps[slice(*fault.steps)]) for fault in faults}
         # The guard avoids a route that has failed for good, which must not spare or burden the other jobs.
         self.own_route = any(fault.lasting for fault in self.faults)
         self.route = dice.choice(_CUSTOM_ROUTES).twin(f"job{number}") if self.own_route else dice.choice(_FIRST_ROUTES)
@@ -152,3 +153,10 @@ class Job:
         report = folder / REPORT
         saved = writes == 1 and report.exists() and report.read_text("utf-8") == self.report
         return saved and self.task.is_answered(turn) and "".join(turn.messages).count(LOOP.strip()) <= 3
+
+
+def deal(count, seed):
+    """Each fault meets exactly its share of the jobs, rounded up, so that even a short run has every kind."""
+    dice = random.Random(seed)
+    met = {fault: dice.sample(range(count), math.ceil(round(fault.rate * count, 6))) for fault in FAULTS}
+    return [Job(number, [fault for fault in FAULTS if number in met[fault]], dice) for number in range(count)]

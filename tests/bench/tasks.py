@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import NamedTuple
 
-from tests.bench._faults import FALLBACK, FAULTS, Job
+from tests.bench._faults import FALLBACK, FAULTS, deal
 from tests.bench._report import heading, show
 from tests.support.providers import strict_host
 
@@ -65,7 +65,7 @@ def attempt(host, job):
 
 
 def play(setup, root, count, seed):
-    jobs = [Job(number, seed) for number in range(count)]
+    jobs = deal(count, seed)
     routes = [job.route for job in jobs if job.own_route]
     with (
         ThreadPoolExecutor(AT_ONCE) as pool,
@@ -87,6 +87,8 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--show", action="store_true", help="list what the guard got wrong or left unfinished")
     arguments = parser.parse_args()
+    if arguments.tasks < 1:
+        parser.error("--tasks must be at least 1")
     heading(f"{arguments.tasks} tasks, seed {arguments.seed}")
     began = time.monotonic()
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor() as pool:
