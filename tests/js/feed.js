@@ -24,7 +24,7 @@ for (const [stream, { text, sizes }] of cases.entries()) {
   const feed = new DeltaFeed(channel, address)
   for (let start = 0, piece = 0; start < text.length; piece++) {
     const end = start + sizes[piece % sizes.length]
-    await feed.push('text-delta', 0, text.slice(start, end))
+    await feed.push('text-delta', { position: 0 }, text.slice(start, end))
     if (piece % 50 === 0) await sleep(6) // lets the timer flush, wherever that falls
     start = end
   }
