@@ -111,6 +111,8 @@ WANTED = {
     "filler": (shuffled(["OK.", "Go.", "Right.", "Yes.", "Done."], 900, "\n"), "reasoning"),
     "paragraph": (words(120) * 25, "text"),
     "pool": (shuffled([words(12, seed) for seed in range(9)], 200), "text"),
+    "letter": ("z" * 5000, "text"),
+    "moves": (shuffled("UDLR", 6000), "text"),
     "blanks": ("Top" + "\n" * 5000, "text"),
     "emoji": (shuffled("🎉🚀🔥💯✨", 4000), "text"),
     "gibberish": (gibberish(3000), "text"),
@@ -227,6 +229,10 @@ def test_a_copy_is_cut_when_it_outruns_its_source_and_the_copied_part_stays():
     verdict = scan(SAME * 1000, sources=sources_of(SAME * 100))
     assert 100 * len(SAME) <= verdict.keep <= verdict.cut < 125 * len(SAME)
     assert scan(SAME * 1000, sources=sources_of(SAME + LEAD)) == scan(SAME * 1000)
+
+
+def test_the_longest_source_does_not_cover_a_loop_without_end():
+    assert scan(SAME * 2500, sources=sources_of(SAME * 1550)).cut < 72_000
 
 
 def test_old_sources_are_forgotten():

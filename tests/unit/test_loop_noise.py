@@ -51,6 +51,8 @@ HEALTHY = {
     "words with commas": ", ".join(long_words(700)),
     "words in lines": "\n".join(long_words(700)),
     "words in order": " ".join(sorted(long_words(700))),
+    "names": " ".join(long_words(700)).title(),
+    "words after a colon": "Here they are:\n" + " ".join(long_words(400)),
     "words in a fence": "```\n" + " ".join(long_words(700)),
     "unpunctuated speech": words(1200).replace(".", ""),
     "Thai": " ".join("".join(long_words(6, seed, "กขคงจชดตทนบปมยรล")) for seed in range(120)),

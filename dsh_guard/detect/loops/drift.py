@@ -72,7 +72,7 @@ class DriftRule(Rule):
         if self._evidence < 1:
             return None
         self._evidence = _AFTER_A_REPORT
-        sample = context.readable(self._window[-4 * LONG_FRAME :])
+        sample = context.since(max(self._start, end - 4 * LONG_FRAME))
         if (
             kind is _TERSE
             and (given := context.given(context.readable(text))) > 1

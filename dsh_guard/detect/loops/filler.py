@@ -7,7 +7,7 @@ phrases follow one another, or when it is long and keeps drawing on the same few
 import re
 
 from dsh_guard.detect.loops.context import Context
-from dsh_guard.detect.loops.frames import FRAME, Frame, Rule, next_report
+from dsh_guard.detect.loops.frames import FRAME, Frame, Rule
 from dsh_guard.detect.loops.verdict import Finding, Kind
 from dsh_guard.detect.shape import weight
 from dsh_guard.language import Text
@@ -52,7 +52,6 @@ class FillerRule(Rule):
         self._line_is_filler = True
         self._pool: dict[str, None] = {}
         self._start = self._streak = self._sentences = self._listed_start = self._listed_streak = 0
-        self._due = 0.0  # the streak's length at which it is next reported
 
     def room(self, ahead: str) -> int:
         return ahead.find("\n") + 1 or FRAME
@@ -83,7 +82,7 @@ class FillerRule(Rule):
         self._line_is_filler = False
         if self._streak:
             self._streak = self._sentences = self._listed_streak = 0
-            self._pool, self._due = {}, 0
+            self._pool = {}
 
     def _count(self, phrase: str, clause: str, start: int) -> None:
         listed = phrase in self._listed
@@ -116,8 +115,4 @@ class FillerRule(Rule):
             keep = self._start
         else:
             return None
-        length = self._context.end - self._start
-        if length < self._due:
-            return None
-        self._due = next_report(length)
         return Finding(FILLER, self._start, keep, "\n".join(self._pool), "prose", self._streak)

@@ -12,9 +12,11 @@ from collections.abc import Iterable, Sequence
 
 from dsh_guard.detect.loops.asked import asked_in
 from dsh_guard.detect.loops.context import Context, squeeze
+from dsh_guard.detect.loops.frames import next_report
 from dsh_guard.detect.loops.periods import period_of, reduced, run_of
+from dsh_guard.detect.loops.sources import LONGEST_SOURCE
 from dsh_guard.detect.loops.trim import whole_end
-from dsh_guard.detect.loops.units import is_of_unit, unit_of
+from dsh_guard.detect.loops.units import is_allowed, unit_of
 from dsh_guard.detect.loops.verdict import Finding, Verdict
 from dsh_guard.settings.schema import Dupguard
 
@@ -56,22 +58,32 @@ class Gates:
     def __init__(self, context: Context, prompt: str, allowed: Iterable[str], earlier_cuts: Sequence[Verdict]) -> None:
         self._context, self._prompt = context, prompt
         self._allowed, self._earlier_cuts = tuple(allowed), tuple(earlier_cuts)
+        self._passed: dict[str, tuple[int, float]] = {}  # by rule, a run's start and the length of its next look
         self._allowed_runs: dict[str, int] = {}  # by rule, the start of the run that the user allowed
-        self._allowed_to = 0
+        self._allowed_to = self._alike_to = 0  # how far allowed runs reach: any, and those with equal rounds
         self._rewritten: int | None = None  # the section that is on its second try
         self._spared = self._spared_to = 0  # towards the ceiling
         self._wanted = range(0)  # the latest stretch that was copied or asked for
 
     def verdict(self, finding: Finding) -> Verdict | None:
+        """A run that has passed is not looked at again until it has grown by a share, which keeps the cost flat."""
+        length = self._context.end - finding.start
+        start, due = self._passed.get(finding.kind.name, (None, 0.0))
+        if start == finding.start and length < due:
+            return None
+        self._passed[finding.kind.name] = finding.start, next_report(length)
+        return self._judge(finding)
+
+    def _judge(self, finding: Finding) -> Verdict | None:
         context, kind = self._context, finding.kind
         if self._is_outranked(finding) or self._is_listed(finding):
             return None
-        run = context.since(finding.start)
+        length = context.end - finding.start
         asked = self._length_asked(finding)
-        if context.end - finding.start <= asked or context.sources.cover(run):
+        if length <= asked or (length <= LONGEST_SOURCE and context.sources.cover(context.since(finding.start))):
             self._wanted = range(finding.start, context.end)
             return None
-        spared = self._is_allowed(finding, run) or self._is_rewritten(finding)
+        spared = self._is_rewritten(finding) or self._is_allowed(finding)
         if spared and self._spare(finding) <= CEILING:
             return None
         runaway = spared or asked >= ASKED_CEILING or self._ran_away_before(finding)
@@ -123,17 +135,21 @@ class Gates:
     def _is_named(self, sample: str) -> bool:
         words = set(_WORD.findall(sample.casefold())[1:-1])  # a sample may begin and end in mid-word
         prompt = self._prompt.casefold()
-        return bool(words) and all(word in prompt for word in words)
+        return all(word in prompt for word in words)
 
-    def _is_allowed(self, finding: Finding, run: str) -> bool:
+    def _is_allowed(self, finding: Finding) -> bool:
         """Once a run is known to be allowed it stays so, and covers what other rules find in the same stretch."""
-        end = self._context.end
-        known = self._allowed_runs.get(finding.kind.name) == finding.start
-        if not known and not any(is_of_unit(run, unit) for unit in self._allowed):
-            return self._allowed_to - finding.start >= _SAME_STRETCH * (end - finding.start)
-        self._allowed_runs[finding.kind.name] = finding.start
-        if not finding.kind.varied:  # a varied run may pass from one repetition into another
-            self._allowed_to = end
+        context, kind = self._context, finding.kind
+        if not self._allowed:
+            return False
+        known = self._allowed_runs.get(kind.name) == finding.start
+        if not known and not is_allowed(context.since(finding.start), self._allowed):
+            # A varied run may pass from one repetition into another, so it does not vouch for a stricter rule.
+            allowed_to = self._allowed_to if kind.varied else self._alike_to
+            return allowed_to - finding.start >= _SAME_STRETCH * (context.end - finding.start)
+        self._allowed_runs[kind.name], self._allowed_to = finding.start, context.end
+        if not kind.varied:
+            self._alike_to = context.end
         return True
 
     def _is_rewritten(self, finding: Finding) -> bool:

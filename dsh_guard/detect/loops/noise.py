@@ -77,13 +77,15 @@ def _is_gibberish(text: str) -> bool:
 
 
 def _is_chain(text: str) -> bool:
-    """A word list has commas, lines or an order, and unpunctuated speech has its grammar."""
+    """A word list has commas, lines, an order or the capitals of names, and unpunctuated speech has its grammar."""
     if _NO_CHAIN.search(text):
         return False
     if _HAN_ONLY.fullmatch(text):  # a table of characters has each once
         return len(_HAN_GRAMMAR.findall(text)) < _HAN_GRAMMAR_SHARE * len(text) and len(set(text)) < 0.9 * len(text)
     words = text.lower().split()[1:-1]
     if len(words) < len(text) / 20 or sum(bool(_WORD.fullmatch(word)) for word in words) < 0.9 * len(words):
+        return False
+    if 2 * sum(map(str.istitle, text.split())) > len(words):
         return False
     is_sorted = sum(a <= b for a, b in pairwise(words)) > 0.8 * len(words)
     return not is_sorted and sum(len(word) <= _SHORT_WORD for word in words) < _GRAMMAR_SHARE * len(words)
@@ -133,34 +135,35 @@ def _is_sound(text: str, start: int, end: int) -> bool:
     return not mixes_in_a_new_one and len(_scripts(lately)) <= 2 and not _glued(lately)
 
 
-def _after_sound_text(text: str, at: int) -> int:
+def _after_sound_text(text: str) -> int:
     """Gibberish sets in by degrees, so it is trimmed back to a sentence with none of it."""
-    ends = [0, *(end.end() for end in _SENTENCE_END.finditer(text, 0, at))]
+    ends = [0, *(end.end() for end in _SENTENCE_END.finditer(text))]
     sound = (end for start, end in reversed(list(pairwise(ends))) if _is_sound(text, start, end))
-    return next(sound, _after_last_sentence(text, max(0, at - LONG_FRAME)))
+    return next(sound, _after_last_sentence(text[:-LONG_FRAME]))
 
 
-def _after_last_sentence(text: str, at: int) -> int:
-    return max((end.end() for end in _SENTENCE_END.finditer(text, 0, at)), default=0)
+def _after_last_sentence(text: str) -> int:
+    return max((end.end() for end in _SENTENCE_END.finditer(text)), default=0)
 
 
-def _before_tags(text: str, at: int) -> int:
+def _before_tags(text: str) -> int:
+    at = len(text) - LONG_FRAME // 2
     for tag in reversed(list(TEMPLATE_TAG.finditer(text))):
         if tag.start() < at and len(text[tag.end() : at].strip()) <= len("assistant"):
             at = tag.start()
     return at
 
 
-def _after_last_words(text: str, at: int) -> int:
+def _after_last_words(text: str) -> int:
     """The last words keep their own closing mark."""
-    words = list(re.finditer(r"(?:\w ?){5,}[.!?。！？]?\s*|\A\w*", text[:at]))
+    words = list(re.finditer(r"(?:\w ?){5,}[.!?。！？]?\s*|\A\w*", text))
     return words[-1].end()
 
 
 class _Sort(NamedTuple):
     fills: Callable[[str], bool]
     allowance: int
-    sound_end: Callable[[str, int], int]  # where sound text ends, given a place inside the noise
+    sound_end: Callable[[str], int]  # where sound text ends, in a text that ends with a frame of noise
     shape: Shape
 
 
@@ -170,10 +173,15 @@ _SORTS = (
     _Sort(_is_tags, 500, _before_tags, "prose"),
     _Sort(_is_emoji, 750, _after_last_words, "figures"),
     _Sort(_is_punctuation, 750, _after_last_words, "figures"),
-    _Sort(_is_moves, 4000, _after_last_sentence, "figures"),
+    _Sort(_is_moves, 3000, _after_last_sentence, "figures"),
 )
 _LEAD_IN = 8 * LONG_FRAME  # how far before its first whole frame noise may have set in
-_VERBATIM = 3  # files hold test data and vocabularies, so there only gibberish counts, and must last longer
+_MEANT = 3  # so much longer in a file or a fence, which may hold test data, and after a colon that announces it
+
+
+def _item_length(text: str) -> float:
+    """Of a word if there are any, and otherwise of a symbol."""
+    return len(text) / len(text.split()) if " " in text.strip() else 1.5
 
 
 class NoiseRule(Rule):
@@ -182,20 +190,21 @@ class NoiseRule(Rule):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._sort: _Sort | None = None
-        self._evidence = self._first_end = 0
-        self._keep: int | None = None
+        self._evidence = self._start = 0
+        self._keep = 0
+        self._is_announced = False
 
     def see(self, frame: Frame) -> Finding | None:
         context = self._context
         text = context.readable(frame.text)
         if not self._sort:
-            for sort in _SORTS[:1] if context.verbatim else _SORTS:
+            for sort in _SORTS[:1] if context.verbatim else _SORTS:  # the other sorts are ordinary in code
                 if sort.fills(text):
-                    self._sort, self._evidence, self._first_end, self._keep = sort, LONG_FRAME, frame.end, None
+                    self._begin(sort)
                     break
             return None
         sort = self._sort
-        allowance = sort.allowance * context.patience * (_VERBATIM if context.verbatim else 1)
+        allowance = sort.allowance * context.patience * (_MEANT if context.verbatim or self._is_announced else 1)
         if not sort.fills(text):  # noise is random, and a frame of it may pass by chance
             self._evidence = min(self._evidence, int(allowance)) - LONG_FRAME // 2
             self._sort = sort if self._evidence > 0 else None
@@ -203,18 +212,13 @@ class NoiseRule(Rule):
         self._evidence += LONG_FRAME
         if self._evidence < allowance:
             return None
-        start = self._first_end - LONG_FRAME
-        if self._keep is None:
-            self._keep = self._sound_end(sort, start)
-        return Finding(NOISE, start, self._keep, text, sort.shape, (frame.end - start) / _item_length(text))
+        rounds = (frame.end - self._start) / _item_length(text)
+        return Finding(NOISE, self._start, self._keep, text, sort.shape, rounds)
 
-    def _sound_end(self, sort: _Sort, start: int) -> int:
+    def _begin(self, sort: _Sort) -> None:
         context = self._context
-        text = context.recent(context.end - start + _LEAD_IN)
-        origin = context.end - len(text)
-        return origin + sort.sound_end(text, max(0, start + LONG_FRAME - origin))
-
-
-def _item_length(text: str) -> float:
-    """Of a word if there are any, and otherwise of a symbol."""
-    return len(text) / len(text.split()) if " " in text.strip() else 1.5
+        self._sort, self._evidence, self._start = sort, LONG_FRAME, context.end - LONG_FRAME
+        text = context.recent(_LEAD_IN)
+        end = sort.sound_end(text)
+        self._keep = context.end - len(text) + end
+        self._is_announced = text[:end].rstrip().endswith((":", "："))

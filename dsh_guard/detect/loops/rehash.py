@@ -59,7 +59,7 @@ class RehashRule(Rule):
         if self._evidence < allowance:
             return None
         self._evidence = allowance * _AFTER_A_REPORT
-        sample = context.recent(_SAMPLE)
+        sample = context.since(max(self._start, frame.end - _SAMPLE))
         keep = whole_end(context, max(self._start, self._last_news), len(frame.text))
         return Finding(REHASH, self._start, keep, sample, context.shape(sample), (frame.end - self._start) / _LONG_ITEM)
 

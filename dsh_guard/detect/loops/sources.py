@@ -3,8 +3,8 @@
 import re
 from collections import deque
 
-_LONGEST = 65_536
-_TOTAL = 8 * _LONGEST
+LONGEST_SOURCE = 65_536
+_TOTAL = 8 * LONGEST_SOURCE
 _COUNT = 256
 _MARGIN = re.compile(r"^(?:[ \t]*(?:\d{1,7}[:\t|→]|[>+-]))+", re.MULTILINE)  # line numbers, quoting and diff marks
 _PROBES = 8
@@ -38,7 +38,7 @@ class Sources:
     def add(self, text: str) -> None:
         if not text:
             return
-        self._sources.appendleft(_Source(text[:_LONGEST]))
+        self._sources.appendleft(_Source(text[:LONGEST_SOURCE]))
         self._size += self._sources[0].size
         while self._size > _TOTAL or len(self._sources) > _COUNT:
             self._size -= self._sources.pop().size
