@@ -1,5 +1,6 @@
 """What the settings page and the CLI ask for. These calls may touch the disk, so they stay off the decision path."""
 
+import re
 import time
 from datetime import date
 from functools import lru_cache
@@ -10,7 +11,7 @@ from dsh_guard.detect.loops.scanner import Scanner
 from dsh_guard.detect.loops.verdict import Verdict
 from dsh_guard.failures.causes import CAUSES
 from dsh_guard.failures.classify import Classification, classify
-from dsh_guard.failures.rules import matching_rule
+from dsh_guard.failures.rules import matching_rule, wording
 from dsh_guard.language import duration
 from dsh_guard.settings.fields import SettingsError, fields, warnings, with_preset
 from dsh_guard.settings.schema import SECTIONS, Rule
@@ -32,9 +33,12 @@ _LABELS = {
 @lru_cache(1)
 def _hidden_by(rules: tuple[Rule, ...]) -> list[int | None]:
     """For each rule, the place of an earlier one that takes every failure that it could match."""
+    # Matching every pair of 500 rules would take seconds, so only those with the same words in them are tried.
+    words = ["".join(re.findall(r"\w+", wording(rule.pattern).casefold())) for rule in rules]
 
     def hider(at: int, rule: Rule) -> int | None:
-        earlier = (other for other in rules[:at] if other.match == "partial" or rule.match == "exact")
+        alike = (other for place, other in enumerate(rules[:at]) if words[place] in words[at])
+        earlier = (other for other in alike if other.match == "partial" or rule.match == "exact")
         found = matching_rule(earlier, rule.pattern, rule.provider.strip()) if rule.enabled else None
         return rules.index(found) if found else None
 
