@@ -13,6 +13,7 @@ from dsh_guard.failures.causes import CAUSES
 from dsh_guard.failures.classify import Classification, classify
 from dsh_guard.failures.rules import matching_rule, wording
 from dsh_guard.language import duration
+from dsh_guard.policy.rehearsal import rehearse_failure, rehearse_text
 from dsh_guard.settings.fields import SettingsError, fields, warnings, with_preset
 from dsh_guard.settings.schema import SECTIONS, Rule
 from dsh_guard.settings.store import Store
@@ -109,14 +110,10 @@ class Page:
             self.journal.clear_incidents(query.handler, text, query.outcome)
 
     def test_text(self, request: protocol.ScanRequest) -> Json:
-        from dsh_guard.policy.rehearsal import rehearse_text
-
         result = rehearse_text(self.store.settings, request.channel, request.prompt, request.text)
         return {"outcome": result.outcome, "keep": result.keep, "verdict": _verdict(result.verdict)}
 
     def test_failure(self, request: protocol.ClassifyRequest) -> Json:
-        from dsh_guard.policy.rehearsal import rehearse_failure
-
         result = rehearse_failure(self.store.settings, "web", _failure(request), request.provider, time.time())
         wait = None if result.delay_s is None else duration(result.delay_s)
         return {"outcome": result.outcome, "wait": wait, "why": result.why, "found": result.found}

@@ -53,7 +53,7 @@ function sessionIn({ sessions }, params) {
 
 /** @param {Bridge} bridge @param {any} params @param {'due' | 'cancelled'} outcome */
 function endWait(bridge, params, outcome) {
-  if (bridge.waits.end(sessionIn(bridge, params), outcome) === false) throw refusal(NO_WAIT)
+  if (!bridge.waits.end(sessionIn(bridge, params), outcome)) throw refusal(NO_WAIT)
 }
 
 /** The calls that take more than passing on to the sidecar. @type {Record<string, (bridge: Bridge, params: any) => unknown>} */
