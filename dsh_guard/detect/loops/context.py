@@ -19,11 +19,6 @@ def squeeze(text: str) -> str:
     return "".join(text.casefold().split())
 
 
-def fingerprint(sample: str) -> str:
-    """For the policy, until it passes whole verdicts."""
-    return "".join(sorted(set(re.sub(r"\d", "0", squeeze(sample)))))[:64]
-
-
 class Context:
     def __init__(self, settings: Settings, channel: Channel, sources: Sources) -> None:
         dup = settings.dupguard

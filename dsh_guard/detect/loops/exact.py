@@ -15,7 +15,6 @@ from dsh_guard.detect.loops.trim import whole_end
 from dsh_guard.detect.loops.verdict import Finding, Kind
 from dsh_guard.detect.shape import shape_of, weight
 from dsh_guard.language import Text
-from dsh_guard.settings.schema import Settings
 
 EXACT = Kind("exact", Text("The same text was repeated back to back.", "同一段文字被连续重复。"))
 
@@ -39,14 +38,6 @@ def hung_up_on(context: Context) -> Finding | None:
     start = context.end - len(run[0])
     keep = whole_end(context, start + len(run[1]), len(run[1]))
     return Finding(EXACT, start, keep, sample, context.shape(sample), len(run[0]) / len(run[1]))
-
-
-def abandoned_loop(text: str) -> object:
-    """For the policy, until it calls `Scanner.abandoned`."""
-    from dsh_guard.detect.loops.scanner import Scanner
-
-    scanner = Scanner(Settings(), "text")
-    return scanner.feed(text) or scanner.abandoned()
 
 
 class ExactRule(Rule):

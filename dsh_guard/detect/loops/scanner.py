@@ -32,7 +32,7 @@ class Scanner:
             sources = Sources()
             sources.add(prompt)
         context = self._context = Context(settings, channel, sources)
-        self._gates = Gates(context, prompt, allowed, [cut for cut in earlier_cuts if isinstance(cut, Verdict)])
+        self._gates = Gates(context, prompt, allowed, earlier_cuts)
         self._splitter = Splitter(escaped=channel == "tool-args")
         rules = [rule(context) for rule in RULES if rule.applies(context)]
         self._rules = [rule.see for rule in rules if not rule.long_frames]
