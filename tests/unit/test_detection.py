@@ -110,7 +110,8 @@ def test_thinking_that_goes_back_over_its_sentences_is_cut_despite_some_news():
 
 
 def test_a_second_draft_and_boilerplate_between_fresh_text_are_healthy():
-    draft = words(480)
+    draft = " However, ".join(words(60, seed) for seed in range(8))
+    assert scan(f"{draft}\nHere is the clean copy:\n{draft}") is None
     assert scan(f"{draft}\nThat reads well. The final text:\n{draft}", "reasoning") is None
     assert scan("".join(words(12, seed) + words(24, -1000) for seed in range(60))) is None
 

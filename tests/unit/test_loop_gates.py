@@ -185,6 +185,15 @@ def test_a_file_or_block_passes_whole_on_its_second_try(wrap, channel):
     assert scan(wrap("(a; b)\n" * 700), channel, earlier_cuts=[cut])
 
 
+@pytest.mark.parametrize("preset", ["strict", "balanced"])
+@pytest.mark.parametrize("name", ["a", "ab"])
+def test_blank_lines_in_a_file_can_be_written_again_or_allowed(preset, name):
+    call, settings = write("Top" + "\n" * 1500 + "End", name), {"preset": preset}
+    cut = scan(call, "tool-args", settings=settings)
+    assert scan(call, "tool-args", settings=settings, earlier_cuts=[cut]) is None
+    assert scan(call, "tool-args", settings=settings, allowed=[cut.unit]) is None
+
+
 def test_a_second_try_ends_with_its_fence():
     block = f"```\n{GRID}```\n"
     assert scan(block + UNIT * 50, earlier_cuts=[scan(block)]).keep == len(block + UNIT)

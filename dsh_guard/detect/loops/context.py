@@ -1,7 +1,5 @@
 """What every rule may read besides its frame: the settings, the text so far, and where it stands."""
 
-import re
-
 from dsh_guard.detect.loops.sources import Sources
 from dsh_guard.detect.loops.verdict import Channel
 from dsh_guard.detect.shape import Shape, shape_of, unescape
@@ -9,8 +7,6 @@ from dsh_guard.settings.schema import Settings
 
 _SHORTEST_WINDOW = 65_536
 _LOOSE_PIECES = 128
-_SECOND_THOUGHTS = re.compile(r"Wait\b|Hmm|Actually|Alternatively|However|Maybe|Let me |[Ll]et's try|等等|不对|再想")
-_LATELY = 512
 _GIVEN_DATA = 2.5
 _QUOTABLE = 64  # this much of a sample in a source shows that it came from there
 
@@ -65,10 +61,6 @@ class Context:
 
     def shape(self, sample: str) -> Shape:
         return shape_of(sample, verbatim=self.verbatim)
-
-    def has_second_thoughts(self) -> bool:
-        """Whether the text is at present thinking aloud, as a model without a reasoning channel does in its answer."""
-        return _SECOND_THOUGHTS.search(self.recent(_LATELY)) is not None
 
     def given(self, sample: str) -> float:
         """Data that a source is full of is being carried over, if not to the letter, and may run longer."""

@@ -26,6 +26,7 @@ _FLUSH_BYTES = 6
 _LAYOUT = re.compile(r"\n[ \t]*(?:[-*+•#>|]|\d+[.)、]|\w+ ?\(?\d+\)?[:：])|   ")
 _STRUCTURE = re.compile(r"[\n\d。\\]|[a-z]{2}[.!?] ")
 _LETTER_OR_EMOJI = re.compile(r"[^\x00-\x60{-~]")
+_SECOND_THOUGHTS = re.compile(r"Wait\b|Hmm|Actually|Alternatively|However|Maybe|Let me |[Ll]et's try|等等|不对|再想")
 _LINES_IN_PROSE = 2  # line breaks per frame, paragraph breaks aside
 
 # (floor, allowance)
@@ -100,7 +101,10 @@ class DriftRule(Rule):
         if not _STRUCTURE.search(self._window, len(self._window) - 3 * LONG_FRAME) and _LETTER_OR_EMOJI.search(sample):
             return _BABBLE
         laid_out = sample.replace("\n\n", "").count("\n") > _LINES_IN_PROSE or _LAYOUT.search(sample)
-        thinking = channel == "reasoning" or (channel == "text" and self._context.has_second_thoughts())
+        # A model without a reasoning channel thinks in its answer.
+        thinking = channel == "reasoning" or (
+            channel == "text" and _SECOND_THOUGHTS.search(self._window, len(self._window) - 2 * LONG_FRAME)
+        )
         if not laid_out and shape_of(sample, verbatim=False) == "prose":
             return _THINKING if thinking else _PROSE
         return _NOTES if thinking else _TERSE

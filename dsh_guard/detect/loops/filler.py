@@ -5,6 +5,7 @@ phrases follow one another, or when it is long and keeps drawing on the same few
 """
 
 import re
+from functools import lru_cache
 
 from dsh_guard.detect.loops.context import Context
 from dsh_guard.detect.loops.frames import FRAME, Frame, Rule
@@ -34,6 +35,12 @@ def _bare(phrase: str) -> str:
     return phrase.strip(_DECORATION).casefold()
 
 
+@lru_cache(maxsize=4)
+def _listed(phrases: tuple[str, ...]) -> set[str]:
+    """A listed phrase of several clauses is met one clause at a time."""
+    return {_bare(part) for phrase in phrases for part in _CLAUSE_END.split(phrase)} - {""}
+
+
 class FillerRule(Rule):
     @staticmethod
     def applies(context: Context) -> bool:
@@ -43,9 +50,7 @@ class FillerRule(Rule):
         settings = context.settings.repeat_guard
         super().__init__(context)
         self.hair_trigger = settings.hits < _DEFAULT_HITS
-        # A listed phrase of several clauses is met one clause at a time.
-        parts = (part for phrase in settings.phrases for part in _CLAUSE_END.split(phrase))
-        self._listed = set(map(_bare, parts)) - {""}
+        self._listed = _listed(settings.phrases)
         self._longest = max((_SHORT, *map(len, self._listed))) + 8
         self._hits, self._inline, self._unlisted = settings.hits, settings.inline, settings.unlisted
         self._on_line = 0  # phrases on the current line

@@ -40,10 +40,9 @@ def _outline(text: str) -> str:
 
 def _resembles(sample: str, text: str) -> bool:
     """Whether most of a sample stands in a text, numbers aside."""
-    sample = _outline(sample[:1000])
-    if not sample:
-        return bool(re.search(r"\s{200}", text))
-    text = _outline(text)
+    if not sample.strip():
+        return sample[:_SHINGLE] in text
+    sample, text = _outline(sample.strip()[:1000]), _outline(text)
     shingles = [sample[at : at + _SHINGLE] for at in range(0, len(sample), _SHINGLE)]
     return 3 * sum(shingle in text for shingle in shingles) >= 2 * len(shingles)
 
@@ -143,7 +142,8 @@ class Gates:
         if not self._allowed:
             return False
         known = self._allowed_runs.get(kind.name) == finding.start
-        if not known and not is_allowed(context.since(finding.start), self._allowed):
+        run = context.since(finding.start) if finding.sample.strip() else finding.sample
+        if not (known or unit_of(finding.sample) in self._allowed or is_allowed(run, self._allowed)):
             # A varied run may pass from one repetition into another, so it does not vouch for a stricter rule.
             allowed_to = self._allowed_to if kind.varied else self._alike_to
             return allowed_to - finding.start >= _SAME_STRETCH * (context.end - finding.start)

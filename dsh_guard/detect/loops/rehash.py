@@ -23,6 +23,8 @@ REHASH = Kind(
 _SENTENCE_MARKS = tuple(".,!?।۔؟。，！？；")
 _WORDS = re.compile(r"[^\W\d_]{2}[:'’]? | [^\W\d_]{2}|[^\W\x00-\u08ff]{3}")  # more than one, in any script
 _FIELD = re.compile(r"""["']:|\||= ?[^\W\d]""")  # of a record or a row
+# Only what an essay or a story would not say twice within a page.
+_DOUBT = re.compile(r"""(?<!["“'])(?:Wait,|But wait|Hmm|Alternatively,|等等，|不对，)""")
 _THINKING, _ANSWER = 1100, 3000
 _DRAIN = 4
 _SECOND_DRAFT = 0.25  # what a first copy counts. Nobody redrafts their own doubts, so there it counts in full.
@@ -52,7 +54,7 @@ class RehashRule(Rule):
         stale = [clause for clause in frame.clauses if clause.seen]
         if not self._evidence and 2 * len(stale) <= len(frame.clauses):
             return None
-        doubting = context.has_second_thoughts()
+        doubting = len(_DOUBT.findall(context.recent(_SAMPLE))) > 1
         for clause in frame.clauses:
             self._weigh(clause, first_copy=1 if doubting else _SECOND_DRAFT)
         allowance = (_THINKING if doubting or context.channel == "reasoning" else _ANSWER) * context.patience
