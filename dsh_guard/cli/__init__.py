@@ -59,6 +59,17 @@ def _parser() -> argparse.ArgumentParser:
         help="batch mode: read JSON lines {id, failure: {message, code, status}}, write {id, action, wait_s, cause}",
     )
 
+    replay = command("replay", "show where the guard would have acted in stored DSH sessions; nothing is changed")
+    replay.add_argument(
+        "paths", nargs="*", metavar="PATH", help="session logs or their folders (default: DSH's own)"
+    )
+    replay.add_argument(
+        "--json",
+        action="store_true",
+        help="write {id, noted, ended, unfinished} for each turn. A file that is not DSH's own is then read as "
+        "JSON lines {id, prompt, tools, calls_before, steps: [{reasoning, text, calls: [{name, arguments, result}]}]}",
+    )
+
     doctor = command("doctor", "check the installation; the exit status is 1 if there is a problem")
     doctor.add_argument(
         "--profile", type=_name, metavar="NAME", help="fail unless this profile is guarded, and build its environment"

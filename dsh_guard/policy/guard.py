@@ -198,7 +198,8 @@ class Guard:
             return recovery.proceed(scope)
         todos = None if result.error else open_todos(result.name, result.arguments)
         call = Call(result.name, result.arguments, result.result, result.error, result.seconds)
-        scope.session.add_result(call, todos, background_job=starts_background_job(result.name, result.arguments))
+        in_background = starts_background_job(result.name, result.arguments, result.result)
+        scope.session.add_result(call, todos, background_job=in_background)
         if todos is None:
             auto_continue.on_work(scope)
         return self._sent(scope, dupguard.on_result(scope))

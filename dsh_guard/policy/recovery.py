@@ -91,8 +91,9 @@ def restore(scope: Scope, attempt: Attempt, answer: str) -> End:
     """Complete the turn with this answer in place of the reply's own text."""
     if not scope.host.drafts:
         return end(scope, attempt, "completed")
-    if attempt.answer_block is not None:
-        attempt = attempt.trimmed(attempt.answer_block, 0)
+    texts = [at for at, block in enumerate(attempt.blocks) if block.type == "text" and block.text]
+    if texts:
+        attempt = attempt.trimmed(texts[-1] if attempt.answer_block is None else attempt.answer_block, 0)
     return end(scope, attempt, "completed", add=(Block("text", answer),))
 
 

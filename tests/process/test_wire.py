@@ -8,7 +8,7 @@ import pytest
 
 from dsh_guard import __version__, protocol
 from dsh_guard.sidecar import rpc
-from dsh_guard.sidecar.runtime import Service
+from dsh_guard.sidecar.runtime import Runtime
 from tests.support import ROOT, eventually
 from tests.support.replies import LEAD, UNIT
 from tests.support.sidecar import Sidecar
@@ -23,12 +23,12 @@ def sidecar(tmp_path):
 
 def test_the_manifest_describes_the_code(tmp_path):
     manifest, package = (json.loads((ROOT / name).read_text()) for name in ("manifest.json", "package.json"))
-    service = Service(protocol.Initialize(1, str(tmp_path)), print, print)
+    runtime = Runtime(protocol.Initialize(1, str(tmp_path)), print, print)
     assert manifest["version"] == package["version"] == __version__
     assert manifest["protocol"] == protocol.VERSION
     assert manifest["events"] == [event.__struct_config__.tag for event in get_args(protocol.AnyEvent)]
-    assert {*manifest["requests"], "session/event"} == {"initialize", *service.decisions}
-    assert manifest["page"] == list(service.page_calls)
+    assert {*manifest["requests"], "session/event"} == {"initialize", *runtime.decisions}
+    assert manifest["page"] == list(runtime.page_calls)
     assert set(manifest["decisions"]) == {kind.__struct_config__.tag for kind in protocol.Decision.__subclasses__()}
     assert manifest["commands"] == list(protocol.COMMANDS.values())
     documented = (ROOT / "docs/protocol.md").read_text("utf-8")
@@ -110,11 +110,15 @@ def test_fuzzed_messages_cause_no_internal_error(tmp_path, seed):
             ("session/event", {"type": "stream/start", **at, "continues": random.random() < 0.5}),
             ("session/event", {"type": "stream/start", **at, "continues": True}),
             ("session/event", {"type": random.choice(["text-delta", "reasoning-delta"]), **at, "block": 0, "text": text}),
-            ("session/event", {"type": "session/open", **at, "parent": random.choice("st"), "memo": {"probes": random.choice(odd)}}),
+            ("session/event", {"type": "session/open", **at, "parent": random.choice("st"), "memo": {"outage": {"probes": random.choice(odd)}}}),
             ("session/event", {"type": "turn/end", **at, "turn": 1, "reason": {"kind": random.choice(["error", "completed"])}}),
             ("session/event", {"type": "user/prompt", **at, "text": text}),
-            ("stream/end", {**at, "finish": random.choice(["stop", "cut", "max-tokens"]), "blocks": blocks}),
+            ("stream/end", {**at, "finish": random.choice(["stop", "cut", "max-tokens"]), "blocks": blocks, "url": "http://localhost"}),
             ("request/error", {**at, "finish": "error", "blocks": blocks, "failure": random.choice(failures)}),
+            ("request/start", {**at, "route": random.choice(["p/m", ""]), "goal_round": random.random() < 0.5}),
+            ("request/offered", {**at, "taken": random.random() < 0.5}),
+            ("session/event", {"type": "tool-call-delta", **at, "block": random.randint(0, 2), "text": text}),
+            ("session/event", {"type": random.choice(["wait/cancelled", "session/close"]), **at}),
             ("seam", {**at, "head": text, "final": random.random() < 0.5}),
             ("tool/result", {**at, "name": "a", "arguments": text, "result": ""}),
             ("scan", {"text": text}),
@@ -125,7 +129,8 @@ def test_fuzzed_messages_cause_no_internal_error(tmp_path, seed):
             params[random.choice(list(params))] = random.choice(odd)
         return method, params
 
-    with Sidecar(tmp_path) as sidecar:
+    with Sidecar() as sidecar:
+        sidecar.call("initialize", protocol=1, home=str(tmp_path), surface="web", drafts=seed > 0)
         for _ in range(2500):
             method, params = message()
             if random.random() < 0.05:

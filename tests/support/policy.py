@@ -221,7 +221,9 @@ class _Played:
     def step(self):
         guard = self.policy.guard
         if self.tuning.consult:
-            self.between_replies(guard.on_request(protocol.RequestStart(self.session, ROUTE, self.load(), self.goal_round)))
+            self.between_replies(
+                guard.on_request(protocol.RequestStart(self.session, ROUTE, self.load(), self.goal_round))
+            )
             self.goal_round = False
         blocks, asking = [], None
         while True:
@@ -284,8 +286,14 @@ class _Played:
         script = call.script
         self.turn.ran.append((call.name, call.text))
         self.policy.time += script.get("seconds", 0)
-        outcome = script.get("result", "the harbour opens at dawn"), script.get("seconds", 0), script.get("error", False)
-        self.between_replies(self.policy.guard.on_tool_result(protocol.ToolResult(self.session, call.name, call.text, *outcome)))
+        outcome = (
+            script.get("result", "the harbour opens at dawn"),
+            script.get("seconds", 0),
+            script.get("error", False),
+        )
+        self.between_replies(
+            self.policy.guard.on_tool_result(protocol.ToolResult(self.session, call.name, call.text, *outcome))
+        )
 
     def request(self, blocks, asking):
         tuning, policy = self.tuning, self.policy
@@ -316,8 +324,10 @@ class _Played:
         finish, failure = ("cut", None) if is_cut else _ending(reply, scripts)
         thought = any(block.type == "reasoning" for block in blocks[earlier:])
         for block in blocks[earlier:]:
-            block.complete = block.type == "tool-call" and _is_json(block.text) and not (thought and finish in ("cut", "error"))
-        usage = protocol.Usage() if is_cut or failure else protocol.Usage(1000, len(json.dumps(scripts)) // 4)
+            block.complete = (
+                block.type == "tool-call" and _is_json(block.text) and not (thought and finish in ("cut", "error"))
+            )
+        usage = protocol.Usage() if is_cut or failure else protocol.Usage(1000, len(str(scripts)) // 4)
         facts = {"tools": TOOLS, "usage": usage} | policy.facts | reply.get("facts", {}) | {"load": self.load()}
         described = [protocol.Block(block.type, block.text, block.name, block.complete) for block in blocks]
         return protocol.StreamEnd(self.session, number, finish, described, failure, route, chosen=ROUTE, **facts)

@@ -1,5 +1,8 @@
 """Texts and scripted replies that many tests share."""
 
+import re
+from random import Random
+
 PROSE = [
     "The importer reads each ledger once and keeps only the open items. ",
     "Those are grouped by supplier 🧾, then sorted by due date. ",
@@ -33,3 +36,9 @@ THINKING_LOOP = runaway("reasoning", PLAN + "Let me do it.\n\n" * 1500)
 
 def limited(seconds):
     return {"status": 429, "message": f"Rate limit reached. Please try again in {seconds}s."}
+
+
+def essay(sentences, seed=0):
+    """Prose in which no sentence comes twice."""
+    words, random = re.findall("[a-z]+", WHOLE.lower()), Random(seed)
+    return "".join(" ".join(random.sample(words, 11)).capitalize() + ". " for _ in range(sentences))

@@ -30,8 +30,9 @@ def open_todos(name: str, arguments: str) -> int | None:
     return sum(todo.status in ("pending", "in_progress") for todo in todos)
 
 
-def starts_background_job(name: str, arguments: str) -> bool:
-    if name.startswith(_DELEGATES):
+def starts_background_job(name: str, arguments: str, result: str = "") -> bool:
+    """DSH also moves a command there when it outlasts its timeout."""
+    if name.startswith(_DELEGATES) or "moved to background job" in result:
         return True
     try:
         return "run_in_background" in arguments and msgspec.json.decode(arguments, type=_Launch).run_in_background

@@ -7,7 +7,7 @@ from dsh_guard.policy import giving_up, notes, recovery
 from dsh_guard.policy.attempt import Attempt
 from dsh_guard.policy.recovery import Pause
 from dsh_guard.policy.scope import Scope
-from dsh_guard.protocol import Block, Decision
+from dsh_guard.protocol import Decision
 
 # Never "off": a call made without thinking makes the history invalid once thinking is back on.
 _EFFORTS = ("minimal", "low", "medium", "high", "xhigh", "max")
@@ -28,7 +28,7 @@ def on_silence(scope: Scope, attempt: Attempt) -> Decision:
     if capped.has_no_room(attempt):
         return capped.give_up_or_compact(scope, attempt)
     if not attempt.capped and not attempt.continuation and (answer := _answer_elsewhere(scope, attempt)):
-        return recovery.end(scope, attempt, "completed", add=(Block("text", answer),))
+        return recovery.restore(scope, attempt, answer)
     thinking_capped = attempt.capped and bool(attempt.new_thinking)
     why = _THINKING_CAPPED if thinking_capped else _SILENT
     if refusal := capped.spend(scope):

@@ -114,9 +114,12 @@ def _on_leak(scope: Scope, attempt: Attempt, found: Unfinished, leak: Leak) -> D
         scope.show("auto_continue", "repaired", _LEAK_RUN, rule=found.kind)
         return recovery.nudge(scope, attempt, notes.LEAK_RUN, add=calls)
     session.note_leak(attempt.route)
+    # Markup that comes again after a note was meant as a call, and is no answer to fall back on.
+    answer = "" if session.ledger.streak.pushes else whole.answer
+    session.settle_push()
     if refusal := _spend_push(scope):
         if giving_up.try_another_model(scope, "auto_continue", "leaked-call"):
             return recovery.nudge(scope, attempt, notes.TAKE_OVER)
         why = sentence(TURN_CAUSES["leaked-call"].label) + refusal
         return giving_up.give_up(scope, whole, "auto_continue", "leaked-call", why)
-    return _push(scope, attempt, found, whole.answer)
+    return _push(scope, attempt, found, answer)
