@@ -60,9 +60,7 @@ def _parser() -> argparse.ArgumentParser:
     )
 
     replay = command("replay", "show where the guard would have acted in stored DSH sessions; nothing is changed")
-    replay.add_argument(
-        "paths", nargs="*", metavar="PATH", help="session logs or their folders (default: DSH's own)"
-    )
+    replay.add_argument("paths", nargs="*", metavar="PATH", help="session logs or their folders (default: DSH's own)")
     replay.add_argument(
         "--json",
         action="store_true",

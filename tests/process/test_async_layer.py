@@ -33,7 +33,9 @@ class Wire:
 
     def send(self, method, **params):
         self.ids += 1
-        self.inbound.put(json.dumps({"jsonrpc": "2.0", "id": self.ids, "method": method, "params": params}).encode() + b"\n")
+        self.inbound.put(
+            json.dumps({"jsonrpc": "2.0", "id": self.ids, "method": method, "params": params}).encode() + b"\n"
+        )
         return self.ids
 
     async def until(self, matches):
@@ -70,7 +72,9 @@ async def test_decisions_go_on_while_a_settings_write_waits_for_the_disk(tmp_pat
             await anyio.to_thread.run_sync(partial(writing.wait, 30))
             (tmp_path / "dsh-guard/config.toml").write_text("[auto_continue]\nenabled = false # again\n")
             await wire.call("session/event", type="stream/start", session="s", stream=1)
-            capped = await wire.call("stream/end", session="s", stream=1, finish="max-tokens", blocks=[{"type": "text", "text": "Half"}])
+            capped = await wire.call(
+                "stream/end", session="s", stream=1, finish="max-tokens", blocks=[{"type": "text", "text": "Half"}]
+            )
             assert capped["decision"] == "pass"
             assert not [message for message in wire.messages if message.get("id") == saving]
         finally:
@@ -89,6 +93,12 @@ async def test_a_change_is_announced_once_however_many_page_calls_see_it(tmp_pat
 async def test_at_the_end_of_input_an_open_turn_is_closed_and_written(tmp_path):
     async with sidecar(tmp_path) as wire:
         await wire.call("session/event", type="stream/start", session="s", stream=1)
-        await wire.call("request/error", session="s", stream=1, finish="error", failure={"message": "Try again in 90s", "status": 429})
+        await wire.call(
+            "request/error",
+            session="s",
+            stream=1,
+            finish="error",
+            failure={"message": "Try again in 90s", "status": 429},
+        )
     (turn,) = Journal(tmp_path / "dsh-guard/journal.sqlite3").turns()
     assert (turn.cause, turn.ending) == ("killed-in-wait", "interrupted")

@@ -8,7 +8,23 @@ from dsh_guard.language import language_of
 from dsh_guard.protocol import Allow, Usage
 from dsh_guard.storage.entries import Incident, Remark
 from tests.support.policy import Policy
-from tests.support.replies import ANSWER, ANSWER_LOOP, BUSY, CAPPED, DONE, LEAD, PLAN, PROSE, READ, REST, THINKING_LOOP, UNIT, WHOLE, essay, limited  # fmt: skip
+from tests.support.replies import (  # fmt: skip
+    ANSWER,
+    ANSWER_LOOP,
+    BUSY,
+    CAPPED,
+    DONE,
+    LEAD,
+    PLAN,
+    PROSE,
+    READ,
+    REST,
+    THINKING_LOOP,
+    UNIT,
+    WHOLE,
+    essay,
+    limited,
+)
 
 SILENT = {"text": " "}
 LOCAL = "http://127.0.0.1:11434/v1/chat/completions"

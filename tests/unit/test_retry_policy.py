@@ -155,7 +155,9 @@ def test_switching_the_guard_off_ends_a_countdown(how):
 
 
 def test_the_report_adds_up_every_attempt_and_wait():
-    turn = Policy().turn(limited(20), {"text": LEAD, "end": "reset"}, {"text": REST, "facts": {"usage": Usage(1200, 70)}})
+    turn = Policy().turn(
+        limited(20), {"text": LEAD, "end": "reset"}, {"text": REST, "facts": {"usage": Usage(1200, 70)}}
+    )
     report = turn.report
     assert (report.status, report.requests, report.models, report.estimated) == ("finished", 3, ("p/m",), True)
     assert (report.input_tokens, report.output_tokens > 70 + len(LEAD) / 5) == (2200, True)

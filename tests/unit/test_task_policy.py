@@ -13,12 +13,19 @@ ERROR = {"text": "Connect timeout, please try again later."}
 
 
 def todos(*states):
-    return {"tool": "todo_write", "args": {"todos": [{"content": f"Part {n}", "status": s} for n, s in enumerate(states)]}}
+    return {
+        "tool": "todo_write",
+        "args": {"todos": [{"content": f"Part {n}", "status": s} for n, s in enumerate(states)]},
+    }
 
 
 FALTERS = {
     "announced": [ANNOUNCED],
-    "open_todos": [todos("completed", "pending"), {"text": "The first part is in place."}, todos("completed", "completed")],
+    "open_todos": [
+        todos("completed", "pending"),
+        {"text": "The first part is in place."},
+        todos("completed", "completed"),
+    ],
     "leaked_calls": [{"text": MARKUP}],
     "error_as_content": [ERROR],
     "inline_thinking": [{"text": "<think>\nIt has to be read.\n</think>\n"}],
@@ -124,7 +131,9 @@ def test_an_exact_cycle_gets_a_note_and_then_ends_the_turn(cycle):
 
 def test_polling_is_slowed_and_not_ended_within_half_an_hour():
     policy = Policy()
-    turn = policy.turn({"tool": "bash", "args": {"command": "sleep 1; deploy status"}, "result": "pending", "seconds": 1})
+    turn = policy.turn(
+        {"tool": "bash", "args": {"command": "sleep 1; deploy status"}, "result": "pending", "seconds": 1}
+    )
     assert policy.time >= 1800
     assert turn.incidents.count("slowed") == 1
     assert turn.report.cause == "stuck"
