@@ -58,7 +58,7 @@ window.__ModuleLoader__.load({
         const [dismissed, setDismissed] = useKept('dismissed status', '')
         const wait = waits[sessionId]
         if (wait) return h(Countdown, { key: wait.until, wait })
-        if (notices?.[sessionId]) return h(Notice, { text: notices[sessionId] })
+        if (notices[sessionId]) return h(Notice, { text: notices[sessionId] })
         if (!status.text || status.text.en === dismissed) return null
         return h(
           Notice,

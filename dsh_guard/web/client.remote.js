@@ -18,7 +18,7 @@ window.__ModuleLoader__.load({
     /** @type {Set<() => void>} */
     const listeners = new Set()
     /** @type {Snapshot} */
-    let snapshot = { status: { state: 'starting' }, waits: {}, revisions: { settings: 0, journal: 0 } }
+    let snapshot = { status: { state: 'starting' }, waits: {}, notices: {}, revisions: { settings: 0, journal: 0 } }
     /** @type {Snapshot | undefined} */
     let first
     /** @type {any} */

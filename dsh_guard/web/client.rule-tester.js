@@ -30,7 +30,7 @@ window.__ModuleLoader__.load({
         return h(
           'section',
           { className: 'dg-stack' },
-          h('h3', null, t('rules.test')),
+          h('div', null, h('h3', null, t('rules.test')), h('div', { className: 'dg-help' }, t('rules.testHelp'))),
           h('input', { ...input('message'), className: 'dg-input dg-wide' }),
           h(
             'div',

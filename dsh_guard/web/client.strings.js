@@ -130,6 +130,10 @@ window.__ModuleLoader__.load({
         'rules.suggested': ['Recent failures that no rule knew', '最近未被识别的故障'],
         'rules.seen': ['{count}× · {provider}', '{count} 次 · {provider}'],
         'rules.test': ['Test a message', '测试错误信息'],
+        'rules.testHelp': [
+          'As the first failure of a turn here, with every fallback model working.',
+          '按网页端一轮中的首次故障判断，并假定备用模型均可用。',
+        ],
         'rules.test.message': ['Paste an error', '粘贴错误信息'],
         'rules.test.provider': ['Provider', '服务商'],
         'rules.test.status': ['HTTP status', 'HTTP 状态码'],

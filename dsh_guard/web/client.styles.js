@@ -106,6 +106,10 @@ window.__ModuleLoader__.load({
   .dg-line > .dg-grow:not(:nth-last-child(2)) { flex-basis: 100% } /* several controls stay together, below */
   .dg-tabs { column-gap: 14px }
 }
+@container (width < 280px) {
+  .dg-figures { grid-template-columns: minmax(0, 1fr); gap: 4px }
+  .dg-figures .dg-card { display: flex; flex-direction: row-reverse; justify-content: space-between; align-items: center; padding-block: 4px }
+}
 
 .dg-quote { position: relative; max-height: 240px; margin: 6px 0 0; overflow: auto; white-space: pre-wrap; font: var(--dsw-font-xs-13) }
 .dg-kept { background: color-mix(in srgb, var(--dg-good) 18%, transparent) }

@@ -24,7 +24,7 @@ declare global {
     status: { state: 'starting' | 'installing' | 'up' | 'restarting' | 'down'; text?: Bilingual }
     waits: Record<string, { session: string; kind: string; until: number | null; cause: Bilingual }>
     revisions: { settings: number; journal: number }
-    notices?: Record<string, Bilingual>
+    notices: Record<string, Bilingual>
     toast?: News | null
     alert?: News | null
   }

@@ -1,7 +1,9 @@
 // Runs in the page. Lists each text of the plugin that is too pale, broken inside a short word, or out of view.
 function illegible() {
+  const known = new Map()
   const canvas = new OffscreenCanvas(1, 1).getContext('2d', { willReadFrequently: true })
-  function luminance(layers) {
+  const luminance = (layers) => known.get(`${layers}`) ?? known.set(`${layers}`, measure(layers)).get(`${layers}`)
+  function measure(layers) {
     for (const colour of ['white', ...layers]) {
       canvas.fillStyle = colour
       canvas.fillRect(0, 0, 1, 1)

@@ -50,7 +50,7 @@ def test_an_opened_row_shows_why_the_note_and_the_trimmed_text_as_text(tab):
     row.get_by_role("button", name="Copy").click()
     expect(row.get_by_role("button", name="Copied")).to_be_visible()
     assert MARKUP * 3 in tab.page.evaluate("navigator.clipboard.readText()")
-    expect(tab.open_settings("Activity").locator(".dg-entry").first).to_contain_text("<b>bold</b>")
+    expect(tab.open_settings("Activity").locator(".dg-entry").first).to_contain_text("<img src=x")
     assert tab.page.locator(".dg img, .dg-mark b").count() == 0
     assert tab.page.evaluate("window.hacked") is None
 

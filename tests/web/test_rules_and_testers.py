@@ -99,59 +99,54 @@ def provider(request, tab):
         tab.choose_model("mock")
     yield request.param
     if request.param == "local":  # the choice is also the default for later conversations
-        tab.page.reload()
         tab.choose_model("DeepSeek")
 
 
+NO_CREDIT = {"status": 402, "message": "Insufficient Balance"}
+SPARE = "deepseek-official/deepseek-v4-pro"  # no test fails it: the sidecar would remember that
 FAILURES = [
     ({"status": 400, "message": "Shard seven is on holiday"}, {}, "gives-up"),
     ({"status": 500, "message": "Shard seven is on holiday"}, {}, "retries"),
     (limited(7200), {"quota_hours": 1}, "gives-up"),
-    ({"status": 402, "message": "Insufficient Balance"}, {"enabled": False}, "left-to-dsh"),
-    ({"status": 402, "message": "Insufficient Balance"}, {"fallback": "the other"}, "switches"),
+    (NO_CREDIT, {"enabled": False}, "left-to-dsh"),
+    (NO_CREDIT, {"fallback": [SPARE]}, "switches"),
 ]
-ROWS = {"gives-up": ["gave-up"], "retries": ["recovered"], "left-to-dsh": [], "switches": ["switched"]}
-
-
-def test_the_rule_tester_agrees_with_live_turns(tab, provider):
-    tab.open_settings("Settings")
-    routes = tab.field("Fallback models").locator("option[value*='/']")
-    expect(routes.last).to_be_attached()
-    other = next(route for each in routes.all() if not (route := each.get_attribute("value")).startswith(provider))
-    for failure, retry, outcome in FAILURES:
-        tab.host.configure(retry=retry | {"fallback": [other]} if "fallback" in retry else retry)
-        tab.show("Retry rules")
-        tab.field("Provider").select_option(provider)
-        tab.field("Paste an error").fill(failure["message"])
-        tab.field("HTTP status").fill(str(failure["status"]))
-        expect(tab.settings.locator(".dg-verdict")).to_have_attribute("data-outcome", outcome)
-        tab.close_settings()
-        earlier = tab.rows.count()
-        script = tab.turn(failure, DONE)
-        assert [row.get_attribute("data-kind") for row in tab.rows.all()[earlier:]][:1] == ROWS[outcome]
-        assert len(script.requests) == (2 if outcome in ("retries", "switches") else 1)
-        tab.open_settings()
-
-
+FIRST_ROW = {"gives-up": ["gave-up"], "retries": ["recovered"], "left-to-dsh": [], "switches": ["switched"]}
 LOOPING = LEAD + UNIT * 60
-TEXTS = [({}, "cuts"), ({"warn_only": True}, "warns"), ({"dupguard": {"trim": False}}, "cuts"), ({"enabled": False}, "off")]  # fmt: skip
+LOOPS = [({}, "cuts"), ({"warn_only": True}, "warns"), ({"dupguard": {"trim": False}}, "cuts"), ({"enabled": False}, "off")]  # fmt: skip
 
 
-def test_the_loop_tester_agrees_with_live_turns_and_keeps_its_text(tab, provider):
+def test_both_testers_agree_with_live_turns(tab, provider):
     page = tab.open_settings("Loop tester")
     tab.field("Paste a model's output").fill(LOOPING)
-    tab.show("Overview")
-    tab.show("Loop tester")
-    for settings, outcome in TEXTS:
-        tab.host.configure(**settings)
-        expect(page.locator("[data-outcome]")).to_have_attribute("data-outcome", outcome)
-        kept = page.locator("pre .dg-kept").text_content() if outcome == "cuts" else LOOPING
-        tab.close_settings()
-        script = tab.turn(runaway("text", LOOPING, end="stop"), {"text": REST})
-        assert len(script.requests) == (2 if outcome == "cuts" else 1)
-        expect(tab.of_kind("assistant-step").last).to_contain_text(kept if settings else kept + REST)
-        assert (kept == LEAD + UNIT) == (not settings)
-        tab.open_settings()
+    tab.show("Retry rules")
+    tab.field("Provider").select_option(provider)
+    for failure, retry, outcome in FAILURES:
+        tab.host.configure(retry=retry)
+        tab.field("Paste an error").fill(failure["message"])
+        tab.field("HTTP status").fill(str(failure["status"]))
+        expect(page.locator(".dg-verdict")).to_have_attribute("data-outcome", outcome)
     tab.host.configure()
+    tab.show("Loop tester")
     tab.field("The prompt (optional)").fill("Say it 60 times.")
     expect(page.get_by_text("No loop")).to_be_visible()
+    tab.field("The prompt (optional)").fill("")
+    kept = []
+    for settings, outcome in LOOPS:
+        tab.host.configure(**settings)
+        expect(page.locator("[data-outcome]")).to_have_attribute("data-outcome", outcome)
+        kept.append(page.locator("pre .dg-kept").text_content() if outcome == "cuts" else LOOPING)
+    assert kept[0] == LEAD + UNIT != kept[2]
+    tab.close_settings()
+
+    for (settings, outcome), text in zip(LOOPS, kept, strict=True):
+        tab.host.configure(**settings)
+        script = tab.turn(runaway("text", LOOPING, end="stop"), {"text": REST})
+        assert len(script.requests) == (2 if outcome == "cuts" else 1)
+        expect(tab.of_kind("assistant-step").last).to_contain_text(text if settings else text + REST)
+    for failure, retry, outcome in FAILURES:
+        tab.host.configure(retry=retry)
+        earlier = tab.rows.count()
+        script = tab.turn(failure, DONE)
+        assert [row.get_attribute("data-kind") for row in tab.rows.all()[earlier:]][:1] == FIRST_ROW[outcome]
+        assert len(script.requests) == (2 if outcome in ("retries", "switches") else 1)
