@@ -47,7 +47,7 @@ def test_a_loop_in_thinking_is_dropped_and_the_sound_thinking_goes_on(dsh):
     assert hung_up(turn.requests[0])
     assert PLAN.strip() in turn.requests[1].sent
     assert "Let me do it" not in turn.requests[1].sent
-    assert PLAN.strip() not in turn.requests[2].sent  # quoted for that request only
+    assert turn.requests[2].sent.count(PLAN.strip()) == 1
     assert dsh.home.kinds(turn.session) == ["cut"]
 
 
@@ -103,8 +103,8 @@ def test_half_a_call_never_runs_and_a_whole_one_before_it_does(dsh, content):
     turn = dsh.turn({"blocks": [READ, half], "end": "length", "rate": 1000}, DONE)
     assert (turn.ending, turn.answer) == ("completed", ANSWER)
     assert not (dsh.home.work / "half.txt").exists()
-    assert "harbour opens" in turn.requests[1].sent
-    assert "did not run" in turn.requests[1].sent
+    assert "harbour opens" in turn.requests[-1].sent
+    assert "did not run" in turn.requests[-1].sent
 
 
 def test_a_capped_answer_is_one_message_with_its_thinking_and_one_usage(dsh):
@@ -122,7 +122,7 @@ def test_a_capped_answer_is_one_message_with_its_thinking_and_one_usage(dsh):
 
 def test_a_continuation_may_call_a_tool(dsh):
     turn = dsh.turn(CAPPED, {"blocks": [{"text": "Let me check."}, READ]}, DONE)
-    assert LEAD + "Let me check." in turn.committed
+    assert turn.messages == [LEAD, "Let me check.", ANSWER]
     assert "harbour opens" in turn.requests[2].sent
 
 

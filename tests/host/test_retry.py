@@ -16,6 +16,7 @@ from tests.support.replies import (
     REST,
     THINKING_LOOP,
     WHOLE,
+    essay,
     limited,
 )
 
@@ -89,10 +90,12 @@ def test_a_wait_beyond_the_limit_in_a_continuation_keeps_the_text_too(dsh):
     assert "Come back at" in turn.error["message"]
 
 
-def test_context_overflow_in_a_continuation_commits_the_text_and_reaches_the_hosts_compaction(dsh):
-    turn = dsh.turn(CAPPED, OVERFLOW, DONE)
-    assert LEAD in turn.committed
-    assert turn.of_type("compaction/start")
+def test_context_overflow_in_a_continuation_is_compacted_once_and_the_answer_stays_whole(dsh):
+    earlier = dsh.turn({"text": essay(200)})
+    turn = dsh.turn(CAPPED, OVERFLOW, {"text": REST}, session=earlier.session, prompt="Go on. " * 200)
+    assert len(turn.of_type("compaction/start")) == 1
+    assert turn.answer.startswith(LEAD)
+    assert len(turn.messages) == 1
 
 
 def test_a_stalled_stream_is_retried(dsh):
@@ -118,7 +121,7 @@ def test_a_model_that_mixes_every_fault_for_ever_ends_within_the_budget_and_stay
         [
             BUSY,
             THINKING_LOOP,
-            {"reasoning": PLAN},
+            {"reasoning": PLAN, "end": "length"},
             limited(0.1),
             half_call,
             CAPPED,
@@ -129,7 +132,7 @@ def test_a_model_that_mixes_every_fault_for_ever_ends_within_the_budget_and_stay
     turn = dsh.turn(lambda _: next(faults))
     requests = len(turn.requests)
     assert turn.ending in ("error", "blocked", "max-tokens")
-    assert requests <= 11
+    assert requests <= 24  # the first text of each kind is new, and refills the budget
     assert LEAD in turn.committed
     time.sleep(2)
     assert len(turn.requests) == requests
