@@ -95,14 +95,15 @@ export interface Block {
 /** Who made a reply. Only a reply that finished has the `response` that makes its signatures usable. */
 export interface Origin {
   route: string
-  isDetour: boolean
+  /** The host's own request, if a fallback model answered it. */
+  filedUnder?: Request
   response?: object
 }
 
 /** A message as it may be stored. */
 export interface Committed {
   content: any[]
-  replay?: { response: object; blocks: object[] }
+  replay?: { response: any; blocks: any[] }
 }
 
 /** What a later part was shown, after the history. */

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from dsh_guard.detect.shape import weight
 from dsh_guard.policy.budget import SUBSTANTIAL
-from dsh_guard.policy.state import Continuation, Purpose
+from dsh_guard.policy.state import Continuation, FileWrite, Purpose
 from dsh_guard.protocol import Block, StreamEnd, Trim, Usage
 
 _LETTERS_PER_TOKEN = 3.5
@@ -110,7 +110,8 @@ class Attempt:
     @property
     def has_work(self) -> bool:
         """Whether discarding it would lose something."""
-        return bool(self.answer or self.calls)
+        before_a_file = isinstance(self.purpose, FileWrite) and not self.drops_calls
+        return bool(self.answer or self.calls or (before_a_file and any(block.complete for block in self.blocks)))
 
     @cached_property
     def new_text(self) -> str:

@@ -19,7 +19,7 @@ from dsh_guard.policy import budget, fallback, giving_up, notes, recovery, refer
 from dsh_guard.policy.attempt import Attempt
 from dsh_guard.policy.routes import Routes
 from dsh_guard.policy.scope import Host, Now, Scope
-from dsh_guard.policy.state import Continuation, FileWrite, Ledger, Session
+from dsh_guard.policy.state import Continuation, FileWrite, Ledger, Probe, Session
 from dsh_guard.policy.watch import Loop, Watcher
 from dsh_guard.protocol import Command, Decision
 from dsh_guard.seam import Diverged
@@ -98,7 +98,8 @@ class Guard:
     def _on_delta(self, delta: protocol.Delta) -> None:
         session, watcher = self._streaming(delta.session, delta.stream)
         scope = self._scope_of(session)
-        if not scope.on:
+        if not scope.on or isinstance(session.draft.purpose, Probe):
+            watcher.skip(delta.block, delta.text)
             return
         channel, text = _CHANNELS.get(type(delta), "tool-args"), delta.text
         loop: Loop | None = None
@@ -156,8 +157,8 @@ class Guard:
         session.describe_request(end.chosen or end.route, end.load)
         session.end_stream(end.route, len(end.blocks), attempt.billed, estimated=attempt.billed != end.usage)
         decision = referee.decide(scope, attempt, watcher)
-        if decision.trim:
-            watcher.rewind(decision.trim.block, decision.trim.keep)
+        if (trim := decision.trim) and trim.block < len(end.blocks):
+            watcher.rewind(trim.block, end.blocks[trim.block].text[: trim.keep])
         if not session.watcher:
             session.begin_step(attempt.new_thinking, attempt.answer, _calls_to_run(attempt, decision))
         return self._sent(scope, decision)
@@ -189,7 +190,7 @@ class Guard:
         if isinstance(answer, protocol.Join) and answer.drop:
             kept = going.before[: -answer.drop]
             session.redraft(purpose=replace(going, before=kept))
-            watcher.rewind(going.block, len(kept))
+            watcher.rewind(going.block, kept)
         return answer
 
     def on_tool_result(self, result: protocol.ToolResult) -> Decision:

@@ -51,7 +51,7 @@ def _loop(scope: Scope, attempt: Attempt, watcher: Watcher, *, hung_up: bool) ->
     if loop and not 0 <= loop.block < len(attempt.blocks):
         return None
     if loop and attempt.end.finish != "cut" and watcher.was_left(loop, attempt.blocks[loop.block]):
-        watcher.rewind(loop.block, len(attempt.blocks[loop.block].text))
+        watcher.rewind(loop.block, attempt.blocks[loop.block].text)
         scope.decline(loop.verdict.handler, f"The model left its loop ({loop.verdict.rule}) before it could be cut.")
         loop = None
     if not loop and hung_up and attempt.new_output and not scope.settings.warn_only:

@@ -195,6 +195,7 @@ class Session:
         self.parent = parent
         # A new sidecar's clock starts at nought.
         self.ledger = self.remembered = replace(ledger, outage=replace(ledger.outage, waiting=None))
+        self._report(estimated=True)  # a request may have ended unseen
         self._take_prompt(prompt)
 
     def _take_prompt(self, text: str) -> None:

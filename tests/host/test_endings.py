@@ -21,7 +21,11 @@ def last_words(request):
 def test_a_capped_file_is_finished_and_written_once(dsh, end):
     def piece(request):
         start = FILE.index(last_words(request).rpartition("\n\n")[2])
-        return {"text": FILE[start : start + 1500], "chunk": 50, "end": "length" if start + 1500 < len(FILE) else "stop"}
+        return {
+            "text": FILE[start : start + 1500],
+            "chunk": 50,
+            "end": "length" if start + 1500 < len(FILE) else "stop",
+        }
 
     half = json.dumps({"file_path": f"{end}.txt", "content": FILE})[:1500]
     turn = dsh.turn({"tool": "write", "args": half, "chunk": 50, "end": end}, piece, piece, DONE)
@@ -31,9 +35,9 @@ def test_a_capped_file_is_finished_and_written_once(dsh, end):
 
 def test_prefill_ends_the_request_with_the_answer_itself(dsh):
     dsh.home.configure(auto_continue={"prefill": "on"})
-    turn = dsh.turn(CAPPED, {"text": " " + REST})
+    turn = dsh.turn(CAPPED, {"text": REST})
     assert turn.answer == WHOLE
-    assert (turn.requests[1].body["messages"][-1]["role"], last_words(turn.requests[1])) == ("assistant", LEAD.rstrip())
+    assert (turn.requests[1].body["messages"][-1]["role"], last_words(turn.requests[1])) == ("assistant", LEAD)
 
 
 def test_a_leak_that_comes_again_is_run_as_the_call(dsh):
@@ -62,6 +66,7 @@ def test_a_ceiling_ends_the_turn_before_the_next_request(dsh):
 
 
 STOP_AT_THE_SEAM = """
+export const inject = ['agents']
 export function apply(ctx) {
   ctx.on('llm/stream', (request, next) => {
     if (JSON.stringify(request.messages.at(-1)).includes('repeat itself'))
@@ -75,13 +80,17 @@ export function apply(ctx) {
 def test_a_stop_after_a_cut_stores_the_trimmed_text_and_its_row(home):
     (home.root / "stop.mjs").write_text(STOP_AT_THE_SEAM)
     with home.sdk(rows=[guard_row(), {"insert": [{"id": "stop", "name": (home.root / "stop.mjs").as_uri()}]}]) as dsh:
-        turn = dsh.turn({"blocks": [{"reasoning": PLAN}, {"text": ANSWER_LOOP["text"]}], "rate": 400}, {"wait": 600, **DONE})
+        turn = dsh.turn(
+            {"blocks": [{"reasoning": PLAN}, {"text": ANSWER_LOOP["text"]}], "rate": 400}, {"wait": 600, **DONE}
+        )
     assert (turn.ending, turn.answer, len(turn.requests)) == ("aborted", LEAD + UNIT, 2)
     stream = turn.of_type("assistant/message")[0]["stream"]
     assert [mark["kind"] for record in stream for mark in record.get("chunk", {}).get("guard", ())] == ["cut"]
 
 
-@pytest.mark.parametrize(("python", "ending", "requests"), [("/no/such/python", "error", 0), (sys.executable, "completed", 1)])
+@pytest.mark.parametrize(
+    ("python", "ending", "requests"), [("/no/such/python", "error", 0), (sys.executable, "completed", 1)]
+)
 def test_a_required_guard_lets_no_request_out_while_it_is_down(home, python, ending, requests):
     with home.sdk(rows=[guard_row(), {"id": "guard", "config": {"python": python, "required": True}}]) as dsh:
         turn = dsh.turn(DONE)

@@ -195,4 +195,4 @@ def test_pip_installs_the_cli(checkout, tmp_path, kind):
     assert "Cut after" in run(command, "scan", cwd=tmp_path, input=LEAD + UNIT * 40)
     if kind == "wheel":
         shown = run(command, "demo", cwd=tmp_path)
-        assert (shown.count("[completed"), shown.count("[max-tokens"), shown.count("[error")) == (3, 2, 1)
+        assert (shown.count("[completed"), shown.count("[max-tokens"), shown.count("[error")) == (5, 2, 1)

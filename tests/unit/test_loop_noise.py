@@ -52,6 +52,7 @@ HEALTHY = {
     "words in lines": "\n".join(long_words(700)),
     "words in order": " ".join(sorted(long_words(700))),
     "names": " ".join(long_words(700)).title(),
+    "words of one length": " ".join(word[:6] for word in long_words(900) if len(word) >= 6),
     "words after a colon": "Here they are:\n" + " ".join(long_words(400)),
     "words in a fence": "```\n" + " ".join(long_words(700)),
     "unpunctuated speech": words(1200).replace(".", ""),

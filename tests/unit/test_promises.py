@@ -54,9 +54,13 @@ CHANGES = [
 
 
 class Conversation(RuleBasedStateMachine):
-    @initialize(surface=st.sampled_from(["web", "headless"]), seed=st.integers(0, 9))
-    def begin(self, surface, seed):
-        self.policy = Policy({"budget.per_message": 12}, surface, seed)
+    @initialize(
+        surface=st.sampled_from(["web", "headless"]),
+        seed=st.integers(0, 9),
+        url=st.sampled_from(["", "http://localhost"]),
+    )
+    def begin(self, surface, seed, url):
+        self.policy = Policy({"budget.per_message": 12}, surface, seed, url=url)
         self.seeds = itertools.count(1)
 
     @rule(change=st.sampled_from(CHANGES))
@@ -78,7 +82,9 @@ class Conversation(RuleBasedStateMachine):
         policy, played, cancelled = self.policy, [], []
         policy.on_wait = lambda _: None
 
-        def reply(_):
+        def reply(request):
+            if request.probe:
+                return {"text": "The quick brown fox."}
             fault, meanwhile = script[len(played) % len(script)] if len(played) < 60 else ("answer", None)
             if meanwhile == "off here":
                 policy.guard.switch("s", enabled=False)
@@ -114,7 +120,9 @@ class Conversation(RuleBasedStateMachine):
 
     def sound_text_stays_and_nothing_else(self, turn, played):
         said = " ".join("".join(turn.messages).split())
-        for (fault, text, on), request in zip(played, turn.requests, strict=True):
+        for (fault, text, on), request in zip(
+            played, (request for request in turn.requests if not request.probe), strict=True
+        ):
             is_file = "write call hit the output limit; above" in request.note
             kept = fault in ("answer", "cap", "loop", "stop", "call", "announce")
             if (kept or (fault in ("break", "stall") and on and turn.ending == "completed")) and not is_file:

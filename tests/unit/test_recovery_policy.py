@@ -296,3 +296,13 @@ def test_a_host_that_cannot_rework_a_message_gets_only_what_it_knows():
     assert "did not run" in policy.turn(half_write(file_path="a", content=FILE), DONE).notes[0]
     failed = policy.turn(CAPPED, {"status": 401, "message": "Incorrect API key"})
     assert (failed.ending, failed.answer, failed.offers) == ("blocked", LEAD, 0)
+
+
+def test_a_loop_after_a_probe_is_trimmed_where_it_began():
+    turn = Policy(url=LOCAL).turn(CAPPED, {"text": "The quick"}, {"text": UNIT * 99}, {"text": REST})
+    assert turn.answer == LEAD + UNIT + REST
+
+
+def test_whole_calls_run_although_the_file_after_them_cannot_be_finished():
+    turn = Policy().turn({"blocks": [READ, half_write(file_path="a", content=FILE)], "end": "length"}, DONE)
+    assert [name for name, _ in turn.ran] == ["read"]

@@ -2,6 +2,7 @@
 //
 // Deltas pass straight through. Each part's block-ends, usage and finish are held back, because the host
 // takes them as final, and only the sidecar's decision says what is final.
+import { filed } from './foreign.js'
 import { committable, isCall, mayRun } from './history.js'
 import { codePointsIn, unitsOf } from './offsets.js'
 import { Slots } from './slots.js'
@@ -14,6 +15,9 @@ import { Slots } from './slots.js'
 /** @param {any} usage */
 export const inputOf = (usage) =>
   (usage?.inputTokens ?? 0) + (usage?.cacheReadTokens ?? 0) + (usage?.cacheWriteTokens ?? 0)
+
+/** @param {Block[]} blocks @param {Origin} origin */
+const stored = (blocks, origin) => filed(committable(blocks, origin), origin)
 
 /** One part's blocks, by the adapter's indexes, and what was held back of it. */
 class Reply {
@@ -52,7 +56,7 @@ export class Draft {
   /** @param {Origin} origin */
   constructor(origin) {
     this.reply = this.#first = new Reply(origin)
-    this.isEdited = origin.isDetour
+    this.isEdited = Boolean(origin.filedUnder)
   }
 
   get #own() {
@@ -185,7 +189,7 @@ export class Draft {
 
   /** The first reply, with the text of those after it. */
   message() {
-    return committable(this.#own, this.#first.origin)
+    return stored(this.#own, this.#first.origin)
   }
 
   /** That message without its calls, as the next part is shown it.
@@ -196,7 +200,7 @@ export class Draft {
         block.position === position && shown != null ? block.text.slice(0, unitsOf(block.text, shown)) : block.text
       return { ...block, text, runs: false }
     })
-    return committable([...blocks, ...(said ? [{ type: 'text', text: said, position: -1 }] : [])], this.#first.origin)
+    return stored([...blocks, ...(said ? [{ type: 'text', text: said, position: -1 }] : [])], this.#first.origin)
   }
 
   /** A later reply that makes calls, as a message of its own. @param {Committed} shown @returns {Committed | undefined} */
@@ -209,6 +213,6 @@ export class Draft {
     const own = blocks.map((block) => (block === first ? { ...block, text: rest } : block))
     const unshown = first || !rest ? [] : [{ type: 'text', text: rest, position: -1 }]
     const afterThinking = own.findIndex(({ type }) => type !== 'reasoning')
-    return committable(own.toSpliced(afterThinking, 0, ...unshown), origin)
+    return stored(own.toSpliced(afterThinking, 0, ...unshown), origin)
   }
 }

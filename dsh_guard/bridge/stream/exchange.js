@@ -145,6 +145,6 @@ export class Exchange {
 
   /** @param {Request} sent @returns {import('../types.js').Origin} */
   #originOf(sent) {
-    return { route: routeOf(sent), isDetour: routeOf(sent) !== routeOf(this.#request) }
+    return { route: routeOf(sent), filedUnder: routeOf(sent) === routeOf(this.#request) ? undefined : this.#request }
   }
 }

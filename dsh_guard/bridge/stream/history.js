@@ -13,13 +13,11 @@ import { randomUUID } from 'node:crypto'
 
 // On OpenAI-style routes the "signature" only names the wire field, so it still fits thinking that was trimmed.
 const FIELD_NAME = /^reasoning(_[a-z]+)?$/
-// DeepSeek wants thinking beside every call, even if it is empty. DSH's other adapter leaves it out.
-const NO_THINKING = { type: 'reasoning', text: '' }
 
 /** @param {{ type: string }} block */
 export const isCall = ({ type }) => type === 'tool-call'
 /** @param {{ type: string }} block */
-const isThinking = ({ type }) => type === 'reasoning'
+export const isThinking = ({ type }) => type === 'reasoning'
 
 /** @param {string} text */
 function isWholeJson(text) {
@@ -57,17 +55,22 @@ function replayOf({ type, replay, final }) {
 }
 
 /** One reply's blocks, as they may be stored. @param {Block[]} blocks @param {Origin} origin @returns {Committed} */
-export function committable(blocks, { route, response, isDetour }) {
+export function committable(blocks, { response }) {
   const kept = blocks.filter((block) => (isCall(block) ? block.runs : block.text || (isThinking(block) && block.final)))
   if (blocks.some((block) => !isThinking(block))) kept.length = kept.findLastIndex((block) => !isThinking(block)) + 1
-  const isForeign = kept.some((block) => isCall(block) && (isDetour || !block.final))
-  const all = isForeign && !kept.some(isThinking) ? [{ ...NO_THINKING, position: -1 }, ...kept] : kept
-  // DSH files a message under the user's own model, so a fallback model's says who made it.
-  const replay = response && {
-    response: isDetour ? { ...response, guardRoute: route } : response,
-    blocks: all.map(replayOf),
+  const message = { content: kept.map(contentOf), replay: response && { response, blocks: kept.map(replayOf) } }
+  return kept.some((block) => isCall(block) && !block.final) ? withThinking(message) : message
+}
+
+/** DeepSeek wants thinking beside every call, even if it is empty. DSH's other adapter leaves that out.
+ * @param {Committed} message @returns {Committed} */
+export function withThinking(message) {
+  const { content, replay } = message
+  if (!content.some(isCall) || content.some(isThinking)) return message
+  return {
+    content: [{ type: 'reasoning', text: '' }, ...content],
+    replay: replay && { ...replay, blocks: [{ type: 'reasoning' }, ...replay.blocks] },
   }
-  return { content: all.map(contentOf), replay }
 }
 
 /** @param {string} route */
@@ -80,17 +83,4 @@ export function providerAndModel(route) {
 export function asMessage({ content, replay }, route) {
   const source = { kind: 'model', ...providerAndModel(route), ...(replay && { replayState: replay }) }
   return { id: randomUUID(), role: 'assistant', content, source }
-}
-
-/** A stored message as a fallback model must get it: under its true maker, with thinking beside its calls. @param {any} message */
-export function forFallback(message) {
-  if (message.role !== 'assistant') return message
-  let { content, source } = message
-  const { response, blocks } = source.replayState ?? {}
-  if (response?.guardRoute) source = { ...source, ...providerAndModel(response.guardRoute) }
-  if (content.some(isCall) && !content.some(isThinking)) {
-    content = [NO_THINKING, ...content]
-    if (blocks) source = { ...source, replayState: { response, blocks: [{ type: 'reasoning' }, ...blocks] } }
-  }
-  return { ...message, content, source }
 }

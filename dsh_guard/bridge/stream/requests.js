@@ -1,6 +1,7 @@
 // The requests that the guard makes itself. They are nested in the host's, and change nothing that it stores.
 import { note } from '../sessions.js'
-import { asMessage, forFallback, providerAndModel } from './history.js'
+import { forFallback } from './foreign.js'
+import { asMessage, providerAndModel } from './history.js'
 
 /** @typedef {import('../types.js').Chunk} Chunk */
 /** @typedef {import('../types.js').Context} Context */
@@ -22,13 +23,13 @@ export function modelInfo(ctx, route) {
 async function rerouted(ctx, request, route) {
   const { reasoningEffort, maxTokens, temperature: _, ...rest } = request
   const info = await modelInfo(ctx, route)
-  return {
+  const to = {
     ...rest,
     ...providerAndModel(route),
     ...(info?.reasoning?.efforts.some((/** @type {any} */ { id }) => id === reasoningEffort) && { reasoningEffort }),
     ...(maxTokens && info?.defaultMaxTokens && { maxTokens: Math.min(maxTokens, info.defaultMaxTokens) }),
-    messages: request.messages.map(forFallback),
   }
+  return { ...to, messages: request.messages.map((/** @type {any} */ message) => forFallback(message, to)) }
 }
 
 /** @param {Context} ctx @param {Request} request @param {import('../types.js').Tuning} tuning @returns {Promise<Request>} */

@@ -85,7 +85,8 @@ def _is_chain(text: str) -> bool:
     words = text.lower().split()[1:-1]
     if len(words) < len(text) / 20 or sum(bool(_WORD.fullmatch(word)) for word in words) < 0.9 * len(words):
         return False
-    if 2 * sum(map(str.istitle, text.split())) > len(words):
+    # Words of one length are codes, or a word game's list.
+    if 2 * sum(map(str.istitle, text.split())) > len(words) or len(set(map(len, words))) == 1:
         return False
     is_sorted = sum(a <= b for a, b in pairwise(words)) > 0.8 * len(words)
     return not is_sorted and sum(len(word) <= _SHORT_WORD for word in words) < _GRAMMAR_SHARE * len(words)

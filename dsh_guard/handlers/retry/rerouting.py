@@ -9,7 +9,7 @@ from dsh_guard.policy.scope import Scope
 
 _OUTAGE_SECONDS = 60
 # The request is at fault, and not the route. A refused request must not be taken to a model that might accept it.
-_NOT_THE_ROUTE = ("content-filter", "context-overflow", "request-too-large", "bad-request")
+_NOT_THE_ROUTE = ("content-filter", "context-overflow", "request-too-large", "bad-request", "repeated-calls")
 
 
 def reroute(scope: Scope, found: Classification, plan: Wait | GiveUp) -> float | None:
