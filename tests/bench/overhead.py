@@ -5,6 +5,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import textwrap
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -57,6 +58,21 @@ def cpu(process):
     return sum(sum(each.cpu_times()[:2]) for each in (process, *sidecars(process)))
 
 
+def many_steps(host, size):
+    """A healthy turn that reads 200 files. DSH clips each result, and compacts as it would in real work."""
+    folder = host.home.work / f"files-{size}"
+    if not folder.exists():
+        folder.mkdir()
+        text = textwrap.fill(prose(size + 200_000), 100)
+        for n in range(200):
+            (folder / f"{n}.txt").write_text(text[n * 1000 :][:size])
+    steps = iter([{"tool": "read", "args": {"file_path": f"{folder}/{n}.txt"}} for n in range(200)])
+    began = time.perf_counter()
+    turn = host.turn(lambda _: next(steps, DONE))
+    assert len(turn.of_type("tool/call")) >= 190, turn.ending
+    return time.perf_counter() - began
+
+
 def in_the_host(root, model):
     (root / "stopwatch.mjs").write_text(STOPWATCH)
     watch = {
@@ -90,6 +106,13 @@ def in_the_host(root, model):
         alone, beside = paired((bare, guarded), long_stream, 21)
         show("100,000 deltas unthrottled, bare / guarded", f"{alone:.2f} / {beside:.2f} s = {beside / alone:.2f}×")
         show("CPU a delta there, host and sidecar", "{:.0f} / {:.0f} µs".format(*map(statistics.median, used.values())))
+
+        for name, size in (("1 KB", 1000), ("1 MB", 1_000_000)):
+            alone, beside = paired((bare, guarded), lambda host, size=size: many_steps(host, size), 5)
+            show(
+                f"200 steps with {name} results, bare / guarded",
+                f"{alone:.2f} / {beside:.2f} s = {beside / alone:.2f}×",
+            )
 
         def past_the_verdict(seed):
             looping = f"{'Well. ' * (seed % 7)}{LEAD}{UNIT * 200}"
@@ -182,9 +205,7 @@ def the_page(root, model):
             tab.close_settings()
 
         for count in (10, 9990):
-            host.journal.write(
-                [Incident(time.time(), "s", "dupguard", "cut", Text("a", "b"), counter="dupguard")] * count
-            )
+            host.journal.write([Incident(time.time(), "s", "dupguard", "cut", Text("a", "b"))] * count)
             figures.append(median_ms(open_activity))
         show("open Settings, Guard, Activity and close: 10 / 10,000 incidents", "{:.0f} / {:.0f} ms".format(*figures))
 

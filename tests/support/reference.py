@@ -35,7 +35,8 @@ A BOM, CRLF, and the letter case of keys and keywords make no difference, and yo
 made on the page. A file with an error is refused whole, with the key or line. It is never overwritten, and the
 last good settings stay in force, across restarts too.
 
-One option is not in this file, because it is needed before Python runs. `python` names a ready interpreter,
+Two options are not in this file, because they are needed before Python runs. With `required: true`, a turn fails
+while the guard is down; see [Unattended runs](unattended.md). `python` names a ready interpreter,
 for offline machines. Install the plugin's `dsh_guard/bridge/requirements.txt` into that interpreter, and add this
 row to `$DSH_HOME/profiles/<profile>/cordis.patch.yml`, in place of the `[]` that a new file has:
 

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from tests.support import eventually
 from tests.support.hosts import is_gone, sidecars
-from tests.support.replies import ANSWER, ANSWER_LOOP, CAPPED, DONE, LEAD, READ, REST, UNIT, WHOLE
+from tests.support.replies import ANSWER, ANSWER_LOOP, CAPPED, DONE, LEAD, READ, REST, UNIT, WHOLE, limited
 from tests.support.web import Tab, WebHost
 
 
@@ -88,3 +88,31 @@ def test_the_page_and_the_chat_work_with_the_sidecar_down_and_can_examine_and_re
         assert len(tab.turn(CAPPED, {"text": REST}).requests) == 2
         assert tab.errors == []
         tab.close()
+
+
+def test_a_host_shut_down_in_a_countdown_resumes_and_a_cancelled_resume_stays_cancelled(browser, installed):
+    installed.configure(retry={"grace_seconds": 600})
+
+    def reopen(tab):
+        tab.page.goto(installed.url)
+        tab.page.get_by_role("treeitem", name="Scripted session").first.click()
+        expect(tab.dock).to_contain_text("interrupted")
+
+    with installed.serving() as host:
+        tab = Tab(browser, host)
+        script = tab.send(READ, limited(3000), DONE)
+        expect(tab.dock).to_contain_text("Rate limit")
+        host.process.terminate()
+        host.process.wait()
+    assert [turn.cause for turn in installed.journal.turns()] == ["killed-in-wait"]
+    with installed.serving(port=host.port):
+        reopen(tab)
+        tab.dock.get_by_role("button", name="Cancel").click()
+        eventually(lambda: any(chosen.declined_turn for chosen in installed.journal.conversations()))
+    installed.configure(retry={"grace_seconds": 0})
+    with installed.serving(port=host.port):
+        reopen(tab)
+        assert len(script.requests) == 2
+        tab.dock.get_by_role("button", name="Resume").click()
+        expect(tab.of_kind("assistant-step").last).to_contain_text(ANSWER)
+    tab.close()
