@@ -46,10 +46,10 @@ ANOTHER_WAY = (
 CUT_OFF = Text("Write the rest of your answer.", "请接着写完你的回答。")
 BROKE_OFF = Text("The answer above was cut off by a provider error.", "上面的回答因服务商故障而中断。")
 FILE_CAPPED = Text(
-    "Your {tool} call hit the output limit; above is the file so far. Write the rest of the file as plain text, "
-    "with no tool call, code fence or remark. The pieces will be joined and saved for you.",
-    "你对 {tool} 的调用达到了输出上限，上面是文件目前的内容。请用纯文本写出文件的其余部分，"
-    "不要调用工具，不要加代码围栏或说明。各部分会自动拼接并保存。",
+    "Your {tool} call hit the output limit; above is the file so far. Write the rest of the file in your reply, "
+    "inside one ```` code fence, with no tool call or remark. The pieces will be joined and saved for you.",
+    "你对 {tool} 的调用达到了输出上限，上面是文件目前的内容。请在回复中写出文件的其余部分，"
+    "放在一个 ```` 代码围栏里，不要调用工具，不要加说明。各部分会自动拼接并保存。",
 )
 CALL_CAPPED = Text(
     "Your {tool} call hit the output limit before it was complete, so it did not run. "

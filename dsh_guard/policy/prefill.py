@@ -5,10 +5,10 @@ from dsh_guard.policy.routes import is_self_hosted
 from dsh_guard.policy.scope import Scope
 
 # A server that starts a new message does not begin it in mid-sentence, with a blank.
-PROBE = "Repeat this sentence: The quick brown fox jumps over the lazy dog."
-PROBE_START = "The quick brown fox"
-PROBE_TOKENS = 16
-_PROBE_REST = " jumps"
+PROBE = "Write this sentence: The quick brown fox jumps over the lazy dog."
+PROBE_START = "The quick brown fox jumps"
+PROBE_TOKENS = 5
+_PROBE_REST = " over"
 
 
 def _mode(scope: Scope, route: str) -> str:

@@ -35,9 +35,16 @@ def test_a_capped_file_is_finished_and_written_once(dsh, end):
 
 def test_prefill_ends_the_request_with_the_answer_itself(dsh):
     dsh.home.configure(auto_continue={"prefill": "on"})
-    turn = dsh.turn(CAPPED, {"text": REST})
+    turn = dsh.turn(CAPPED, {"text": " " + REST})
     assert turn.answer == WHOLE
-    assert (turn.requests[1].body["messages"][-1]["role"], last_words(turn.requests[1])) == ("assistant", LEAD)
+    assert (turn.requests[1].body["messages"][-1]["role"], last_words(turn.requests[1])) == ("assistant", LEAD.rstrip())
+
+
+def test_in_code_the_model_is_shown_only_whole_lines(dsh):
+    shown, line = "```python\ndef total(items):\n", "    result = sum(items) + offset\n"
+    turn = dsh.turn({"text": shown + line[:-4], "end": "length"}, {"text": f"{line}```"})
+    assert turn.answer == f"{shown}{line}```"
+    assert "sum(items)" not in json.dumps(turn.requests[1].body["messages"][-2])
 
 
 def test_a_leak_that_comes_again_is_run_as_the_call(dsh):

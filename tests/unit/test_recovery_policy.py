@@ -205,7 +205,7 @@ def test_a_continuation_that_leaves_the_quote_is_asked_for_again_once_and_then_s
     assert turn.answer == f"{LEAD}\n\n{astray['text']}"
 
 
-@pytest.mark.parametrize(("reply", "notes"), [(" jumps over", [False, False]), ("The quick brown", [True, True])])
+@pytest.mark.parametrize(("reply", "notes"), [(" over the", [False, False]), ("The quick brown", [True, True])])
 def test_a_self_hosted_route_is_probed_once_for_prefill_even_across_processes(reply, notes):
     policy = Policy(url=LOCAL)
     first = policy.turn(CAPPED, {"text": reply}, {"text": " " + REST})

@@ -195,11 +195,11 @@ export class Draft {
   /** That message without its calls, as the next part is shown it.
    * @param {{ block?: number, shown?: number | null, said?: string }} view */
   shown({ block: position, shown, said }) {
-    const blocks = this.#own.map((block) => {
-      const text =
-        block.position === position && shown != null ? block.text.slice(0, unitsOf(block.text, shown)) : block.text
-      return { ...block, text, runs: false }
-    })
+    const blocks = this.#own.map((block) =>
+      block.position === position && shown != null
+        ? { ...block, text: block.text.slice(0, unitsOf(block.text, shown)), final: undefined }
+        : { ...block, runs: false },
+    )
     return stored([...blocks, ...(said ? [{ type: 'text', text: said, position: -1 }] : [])], this.#first.origin)
   }
 
