@@ -4,10 +4,12 @@ import json
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from dsh_guard.detect.endings import adds_nothing
 from dsh_guard.detect.shape import weight
 from dsh_guard.policy.budget import SUBSTANTIAL
 from dsh_guard.policy.state import Continuation, FileWrite, Purpose
 from dsh_guard.protocol import Block, StreamEnd, Trim, Usage
+from dsh_guard.seam import looks_finished
 
 _LETTERS_PER_TOKEN = 3.5
 
@@ -119,6 +121,15 @@ class Attempt:
         if going and self.answer_block == going.block:
             return self.answer[len(going.before) :]
         return "".join(block.text for block in self.new_blocks if block.type == "text")
+
+    @cached_property
+    def only_signs_off(self) -> bool:
+        """Asked to finish an answer that stops short, the model only says that it has nothing to add."""
+        going = self.continuation
+        if not going or going.after == "loop" or going.seam.proven or self.end.finish != "stop":
+            return False
+        stops_short = going.after == "break" or not looks_finished(going.before)
+        return stops_short and bool(self.new_text.strip()) and adds_nothing(self.new_text, going.before)
 
     @property
     def new_thinking(self) -> str:

@@ -68,6 +68,8 @@ def _sound_length(attempt: Attempt, loop: Loop) -> int:
 def _note(loop: Loop, where: str, tool: str, earlier_cuts: int) -> Text:
     if loop.verdict.rule == "copies":
         return notes.COPIES
+    if loop.verdict.rule == "noise" and where != "tool-call":
+        return notes.NOISE + notes.IF_MEANT if loop.verdict.data and where == "text" else notes.NOISE
     note = {"reasoning": notes.THINKING_LOOP, "text": notes.ANSWER_LOOP}.get(where) or notes.CALL_LOOP.format(tool=tool)
     if loop.verdict.data and not loop.verdict.runaway and where != "reasoning":
         note += notes.IF_MEANT

@@ -20,8 +20,12 @@ CALL_LOOP = Text(
     "你对 {tool} 的调用参数陷入了重复，该调用已被丢弃，没有执行。请去掉重复内容后重新调用。",
 )
 IF_MEANT = Text(
-    "If that repetition is really needed, write it again and it will be let through.",
-    "如果这些重复确实是需要的，请再写一次，这次会放行。",
+    "But if the task really needs that text, write it again in full, and it will be let through.",
+    "但如果任务确实需要这些内容，请完整地再写一次，这次会放行。",
+)
+NOISE = Text(
+    "Your output stopped reading as language, and that part was removed. Go on from the last sound point, then finish.",
+    "你的输出变得不成语句，那部分已被删去。请从最后正常的地方继续，然后结束。",
 )
 COPIES = Text(
     "Your reply held the same tool call many times over, so none of its calls ran. Make each call that you need once.",

@@ -148,3 +148,14 @@ def test_idle_goal_rounds_back_off_and_rounds_that_work_do_not():
     assert waits(lambda _: [READ, {"text": "No change."}])[-1] > 0
     assert waits(lambda n: [{**READ, "result": essay(1, n)}, DONE]) == [0] * 7
     assert waits(lambda n: [{"text": essay(9, n)}]) == [0] * 7
+
+
+def test_words_after_a_needless_note_never_take_the_answers_place():
+    answer, remark = f"{LEAD}\n\nI will check the totals next:", "The summary is above. No tool call is needed for it."
+    assert Policy().turn(LOOK, {"text": answer}, {"text": remark}).answer.startswith(answer)
+    assert Policy().turn(LOOK, ANNOUNCED, {"text": WHOLE}).answer == WHOLE
+
+
+def test_a_capped_answer_that_the_model_only_calls_complete_is_not_completed():
+    turn = Policy().turn({"text": REPLY[:33], "end": "length"}, {"text": "I have nothing more to add."})
+    assert (turn.ending, turn.answer, turn.rows) == ("max-tokens", REPLY[:33], ["gave-up"])

@@ -1,6 +1,5 @@
 """An answer that hit the output cap."""
 
-from dsh_guard.detect.endings import adds_nothing
 from dsh_guard.language import Text, sentence
 from dsh_guard.policy import giving_up, notes, prefill, recovery
 from dsh_guard.policy.attempt import Attempt
@@ -105,8 +104,7 @@ def ask_again(scope: Scope, attempt: Attempt, going: Continuation) -> Decision:
 
 def on_continued(scope: Scope, attempt: Attempt, going: Continuation) -> None:
     """Only a continuation that added something gets its row and its count."""
-    needless = going.after == "break" and adds_nothing(attempt.new_text, going.before)
-    if (why := _WHY_CONTINUED.get(going.after)) and not needless:
+    if (why := _WHY_CONTINUED.get(going.after)) and not attempt.only_signs_off:
         scope.show("auto_continue", "continued", why, note=going.note, rule="" if going.note else "prefill")
         if not scope.session.draft.counted:
             scope.session.redraft(counted=True)

@@ -1,6 +1,6 @@
 """Tells the ways in which a reply can end apart."""
 
-from dsh_guard.detect.endings import adds_nothing, reads_as_whole
+from dsh_guard.detect.endings import reads_as_whole
 from dsh_guard.failures.classify import Classification
 from dsh_guard.handlers.auto_continue import capped, silence, stopped, writes
 from dsh_guard.language import Text
@@ -40,9 +40,11 @@ def on_end(scope: Scope, attempt: Attempt) -> Decision:
 def _fruitless(scope: Scope, attempt: Attempt, going: Continuation) -> Decision | None:
     """How to end a chain whose last continuation added nothing; None if it should go on."""
     added = attempt.new_text.strip()
-    if going.after == "break" and not attempt.capped and (not added or adds_nothing(added, going.before)):
+    if going.after == "break" and (attempt.only_signs_off or not (added or attempt.capped)):
         scope.decline("auto_continue", "The model had nothing to add to an answer that seemed to break off.")
         return recovery.end(scope, attempt.without_the_last_reply(), "completed")
+    if attempt.only_signs_off:
+        return capped.give_up_or_compact(scope, attempt.without_the_last_reply())
     if added and not (attempt.capped and is_retold(added, going.before)):
         return None
     prefilled = not going.note

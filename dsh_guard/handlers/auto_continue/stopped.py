@@ -11,7 +11,7 @@ from dsh_guard.protocol import Block, Decision
 from dsh_guard.vocabulary import TURN_CAUSES
 
 _MOST_PUSHES = 2  # without progress
-_MORE_THAN_A_REMARK = 400  # characters
+_LEAD_IN = 200  # characters
 _ABOUT_THE_TASK = ("announced", "open_todos")
 
 _PUSHED_ENOUGH = Text("It had {n} notes about that.", "已就此提醒 {n} 次。").format(n=_MOST_PUSHES)
@@ -94,11 +94,13 @@ def _push(scope: Scope, attempt: Attempt, found: Unfinished, answer: str) -> Dec
 
 
 def _accept(scope: Scope, attempt: Attempt, push: Push | None) -> Decision:
-    on_work(scope)
-    # A short remark after a whole answer must not take its place as the turn's last message.
-    if push and len(push.answer) >= max(_MORE_THAN_A_REMARK, len(attempt.answer)):
-        return recovery.restore(scope, attempt, f"{push.answer.rstrip()}\n\n{attempt.answer.lstrip()}")
-    return recovery.accept(scope, attempt)
+    """The note brought words and no work. They take the earlier reply's place only if that was a mere lead-in."""
+    earlier, answer = push.answer.strip() if push else "", attempt.answer.strip()
+    was_lead_in = scope.session.turn.calls > 0 and len(earlier) < min(_LEAD_IN, len(answer))
+    if was_lead_in or earlier in answer:
+        on_work(scope)
+        return recovery.accept(scope, attempt)
+    return recovery.restore(scope, attempt, f"{earlier}\n\n{answer}")
 
 
 def _on_leak(scope: Scope, attempt: Attempt, found: Unfinished, leak: Leak) -> Decision:
