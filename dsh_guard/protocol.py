@@ -309,6 +309,7 @@ class Decision(Struct, frozen=True, tag_field="decision", kw_only=True, omit_def
     # Changes to the message, made first:
     trim: Trim | None = None
     drop_calls: bool = False
+    withdraw: bool = False  # nothing of the last reply stays
     amend: Amend | None = None
     add: tuple[Block, ...] = ()
     # For the next request, and never stored:

@@ -42,6 +42,11 @@ export class Session {
     this.id = agent.id
   }
 
+  /** The user has written something that the next step is to take up. */
+  get isSteered() {
+    return this.agent.inbox.nextStep.some((/** @type {any} */ { source }) => source.kind === 'user')
+  }
+
   /** @returns {string} */
   get rootId() {
     return this.parent?.rootId ?? this.id

@@ -41,6 +41,7 @@ export interface Trim {
 export interface Edits {
   trim?: Trim
   drop_calls?: boolean
+  withdraw?: boolean
   amend?: { block: number; text: string }
   add?: { type: string; text: string; name?: string }[]
 }

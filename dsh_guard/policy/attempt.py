@@ -7,7 +7,7 @@ from functools import cached_property
 from dsh_guard.detect.endings import adds_nothing
 from dsh_guard.detect.shape import weight
 from dsh_guard.policy.budget import SUBSTANTIAL
-from dsh_guard.policy.state import Continuation, FileWrite, Purpose
+from dsh_guard.policy.state import Continuation, Purpose
 from dsh_guard.protocol import Block, StreamEnd, Trim, Usage
 from dsh_guard.seam import looks_finished
 
@@ -112,8 +112,7 @@ class Attempt:
     @property
     def has_work(self) -> bool:
         """Whether discarding it would lose something."""
-        before_a_file = isinstance(self.purpose, FileWrite) and not self.drops_calls
-        return bool(self.answer or self.calls or (before_a_file and any(block.complete for block in self.blocks)))
+        return bool(self.answer or self.calls)
 
     @cached_property
     def new_text(self) -> str:

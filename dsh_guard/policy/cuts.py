@@ -2,7 +2,7 @@
 
 from dsh_guard.detect.loops.context import squeeze
 from dsh_guard.language import Text
-from dsh_guard.policy import giving_up, notes, recovery
+from dsh_guard.policy import giving_up, notes, recovery, reports
 from dsh_guard.policy.attempt import Attempt
 from dsh_guard.policy.budget import Cap
 from dsh_guard.policy.routes import is_self_hosted
@@ -44,7 +44,7 @@ def after_cut(
         excerpt=verdict.sample,
     )
     if not resume:
-        session.conclude(Conclusion("loop", TURN_CAUSES["loop"].status, verdict.why))
+        reports.conclude(scope, Conclusion("loop", TURN_CAUSES["loop"].status, verdict.why))
         return recovery.end(scope, attempt, "completed")
     if refusal:
         return giving_up.switch_or_give_up(scope, attempt, verdict.handler, "loop", refusal)

@@ -169,8 +169,11 @@ class Guard:
             raise OutOfOrderError("no failure was offered")
         attempt, failure = offered
         scope.session.redraft(offered=None)
+        if not scope.on and answer.taken and not attempt.purpose:
+            return self._sent(scope, recovery.retry(scope, attempt, recovery.NO_PAUSE))
         if not scope.on:
-            return self._sent(scope, recovery.end(scope, attempt, "max-tokens" if attempt.answer else "error"))
+            ending: recovery.Ending = "max-tokens" if attempt.answer else "error"
+            return self._sent(scope, recovery.end(scope, attempt, ending, failure.message))
         if attempt.capped:
             return self._sent(scope, auto_continue.on_offered(scope, attempt, taken=answer.taken))
         return self._sent(scope, retry.on_offered(scope, attempt, failure, taken=answer.taken))

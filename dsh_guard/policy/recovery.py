@@ -6,7 +6,7 @@ from dsh_guard.language import Text
 from dsh_guard.policy import notes, prefill
 from dsh_guard.policy.attempt import Attempt
 from dsh_guard.policy.scope import Scope
-from dsh_guard.policy.state import Continuation, FileWrite, Probe
+from dsh_guard.policy.state import After, Continuation, FileWrite, Probe
 from dsh_guard.protocol import (
     Amend,
     Ask,
@@ -26,7 +26,6 @@ from dsh_guard.seam import Seam
 from dsh_guard.seam.call import HalfCall
 
 Ending = Literal["completed", "max-tokens", "blocked", "error"]
-After = Literal["cap", "break", "failure", "loop"]
 
 
 class Pause(NamedTuple):
@@ -41,6 +40,7 @@ class _Common(TypedDict):
     marks: tuple[Mark, ...]
     trim: Trim | None
     drop_calls: bool
+    withdraw: bool
     route: str
     effort: str
     temperature: float | None
@@ -58,6 +58,7 @@ def _common(scope: Scope, attempt: Attempt | None, pause: Pause = NO_PAUSE) -> _
         marks=tuple(scope.marks),
         trim=attempt.trim if attempt else None,
         drop_calls=bool(attempt and attempt.drops_calls),
+        withdraw=bool(attempt and attempt.withdrawn),
         route=session.detour if scope.on else "",
         effort=session.draft.effort if scope.on else "",
         temperature=session.draft.temperature if scope.on else None,
@@ -100,7 +101,10 @@ def restore(scope: Scope, attempt: Attempt, answer: str) -> End:
 def end(
     scope: Scope, attempt: Attempt | None, reason: Ending, message: str = "", *, add: tuple[Block, ...] = ()
 ) -> End:
-    """Whatever the ending, sound text stays."""
+    """Whatever the ending, sound text stays. A turn that only the guard's own note kept open completes."""
+    push = scope.session.turn.push
+    if reason != "completed" and push and push.answer and attempt and not attempt.answer:
+        return restore(scope, attempt, push.answer)
     scope.session.commit()
     if reason != "error" or not (attempt and attempt.answer):
         return End(reason, message, add=add, **_common(scope, attempt))
@@ -127,11 +131,16 @@ def _quoting(scope: Scope, attempt: Attempt, note: Text) -> Text:
     return notes.with_thinking(note, thinking.removeprefix(quoted).strip())
 
 
+def _would_run_calls(scope: Scope, attempt: Attempt) -> bool:
+    """A host that cannot rework a message is rid of its calls only by discarding it."""
+    return attempt.drops_calls and not scope.host.drafts and any(block.complete for block in attempt.end.blocks)
+
+
 def nudge(
     scope: Scope, attempt: Attempt, note: Text, pause: Pause = NO_PAUSE, *, add: tuple[Block, ...] = ()
 ) -> Inject:
     """Go on in a new message. An attempt with sound text or a whole call is committed first."""
-    commit = attempt.has_work or bool(add)
+    commit = (attempt.has_work and not _would_run_calls(scope, attempt)) or bool(add)
     thinking_stays = commit and attempt.end.finish not in ("cut", "error")
     text = scope.in_language(note if thinking_stays else _quoting(scope, attempt, note))
     if commit:
@@ -170,7 +179,7 @@ def resume(scope: Scope, attempt: Attempt, after: After, pause: Pause = NO_PAUSE
         return ask_for_file(scope, attempt, write.block, write.call, write.content, pause)
     if write:
         return nudge(scope, attempt, notes.CALL_CAPPED.format(tool=attempt.blocks[write.block].name), pause)
-    if not attempt.answer:
+    if not attempt.answer or _would_run_calls(scope, attempt):
         return retry(scope, attempt, pause)
     going = attempt.continuation
     return splice(scope, attempt, going.after if going and not attempt.new_text else after, pause=pause)

@@ -19,7 +19,7 @@ def decide(scope: Scope, attempt: Attempt, watcher: Watcher) -> Decision:
     failure = attempt.end.failure
     if failure and failure.code == "EMPTY_RESPONSE" and scope.settings.auto_continue.enabled:
         failure = None  # a reply, if a silent one
-    elif scope.on and (error := auto_continue.error_in_answer(scope, attempt)):
+    elif scope.on and retry.is_on(scope) and (error := auto_continue.error_in_answer(scope, attempt)):
         attempt, failure = attempt.trimmed(attempt.answer_block or 0, 0), Failure(error, "ERROR_AS_CONTENT")
     found = diagnose(scope, attempt, failure) if failure else None
     if found and found.cause == "content-filter":

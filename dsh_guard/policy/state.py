@@ -111,6 +111,9 @@ class Turn(Struct, frozen=True):
     conclusion: Conclusion | None = None
 
 
+After = Literal["cap", "break", "failure", "loop"]
+
+
 class Continuation(Struct, frozen=True):
     """The stream under way extends the answer."""
 
@@ -118,7 +121,7 @@ class Continuation(Struct, frozen=True):
     block: int
     before: str
     note: str  # empty with prefill
-    after: Literal["cap", "break", "failure", "loop"]
+    after: After
     diverged: bool = False
 
 

@@ -60,6 +60,17 @@ def test_after_a_needless_note_the_caller_still_gets_the_answer(dsh):
     assert (turn.ending, turn.answer, len(turn.requests)) == ("completed", answer, 3)
 
 
+def test_a_refusal_after_a_note_leaves_only_the_earlier_answer(dsh):
+    answer = "That narrows it down. I will open the notes next:"
+    turn = dsh.turn(
+        READ,
+        {"text": answer},
+        {"blocks": [{"reasoning": "Withdrawn."}, {"text": "Withdrawn."}], "end": "content_filter"},
+    )
+    assert (turn.ending, turn.answer) == ("completed", answer)
+    assert "Withdrawn" not in turn.committed
+
+
 def test_copies_of_a_call_up_to_the_cap_never_run(dsh):
     turn = dsh.turn({"blocks": [READ] * 60, "end": "length", "rate": 300}, DONE)
     assert (turn.answer, turn.of_type("tool/call")) == (ANSWER, [])

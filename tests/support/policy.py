@@ -250,6 +250,8 @@ class _Played:
             blocks[trim.block] = replace(blocks[trim.block], text=blocks[trim.block].text[: trim.keep], complete=False)
         for block in blocks:
             block.complete &= not decision.drop_calls
+        for block in blocks[self.earlier :] if decision.withdraw else ():
+            block.text = ""
         if amend := decision.amend:
             blocks[amend.block] = replace(blocks[amend.block], text=amend.text, complete=True)
         blocks += [Block(block.type, block.text, block.name, block.complete) for block in decision.add]
@@ -316,7 +318,7 @@ class _Played:
         request, reply = self.request(blocks, asking)
         request.watch = watch
         scripts = reply.get("blocks", [reply] if reply.keys() & {"text", "reasoning", "tool"} else [])
-        earlier = len(blocks)
+        earlier = self.earlier = len(blocks)
         is_cut = not all(self.block(blocks, asking, number, script) for script in scripts)
         if reply.get("stop"):
             self.commit(blocks)

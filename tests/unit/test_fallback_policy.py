@@ -81,3 +81,15 @@ def test_one_clock_runs_over_the_whole_chain():
     assert 500 < policy.time < 700
     assert len(turn.requests) < 70
     assert len(Policy(CHAIN).turn(NO_CREDIT).requests) == 3
+
+
+@pytest.mark.parametrize("seconds", [0.3, 90])
+def test_routes_that_are_back_before_the_other_has_failed_do_not_take_turns_for_ever(seconds):
+    policy = Policy(CHAIN | {"retry.return_minutes": 1}, surface="headless")
+
+    def slowly(_):
+        policy.time += seconds
+        return limited(0.2)
+
+    assert policy.turn(slowly).ending == "error"
+    assert policy.time < 1000

@@ -296,6 +296,7 @@ def test_a_host_that_cannot_rework_a_message_gets_only_what_it_knows():
     assert "did not run" in policy.turn(half_write(file_path="a", content=FILE), DONE).notes[0]
     failed = policy.turn(CAPPED, {"status": 401, "message": "Incorrect API key"})
     assert (failed.ending, failed.answer, failed.offers) == ("blocked", LEAD, 0)
+    assert policy.turn({"blocks": [{"text": LEAD}, *[READ] * 60], "end": "length"}, DONE).messages == [ANSWER]
 
 
 def test_a_loop_after_a_probe_is_trimmed_where_it_began():
@@ -303,6 +304,6 @@ def test_a_loop_after_a_probe_is_trimmed_where_it_began():
     assert turn.answer == LEAD + UNIT + REST
 
 
-def test_whole_calls_run_although_the_file_after_them_cannot_be_finished():
+def test_whole_calls_before_a_capped_file_run():
     turn = Policy().turn({"blocks": [READ, half_write(file_path="a", content=FILE)], "end": "length"}, DONE)
     assert [name for name, _ in turn.ran] == ["read"]

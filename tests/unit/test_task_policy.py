@@ -2,8 +2,9 @@
 
 import pytest
 
+from dsh_guard.storage.entries import Incident
 from tests.support.policy import Policy
-from tests.support.replies import ANSWER, DONE, LEAD, PLAN, PROSE, READ, WHOLE, essay
+from tests.support.replies import ANSWER, DONE, LEAD, PLAN, PROSE, READ, THINKING_LOOP, WHOLE, essay
 
 LOOK = {"tool": "read", "args": {"file_path": "index.txt"}, "result": "notes.txt"}
 ANNOUNCED = {"text": "That narrows it down. I will open the notes next:"}
@@ -159,3 +160,28 @@ def test_words_after_a_needless_note_never_take_the_answers_place():
 def test_a_capped_answer_that_the_model_only_calls_complete_is_not_completed():
     turn = Policy().turn({"text": REPLY[:33], "end": "length"}, {"text": "I have nothing more to add."})
     assert (turn.ending, turn.answer, turn.rows) == ("max-tokens", REPLY[:33], ["gave-up"])
+
+
+def test_an_empty_response_after_a_long_preamble_is_retried_as_dsh_alone_would():
+    turn = Policy().turn({"blocks": [{"text": WHOLE}, LOOK]}, {"blocks": []}, READ, DONE)
+    assert (turn.answer, len(turn.ran)) == (ANSWER, 2)
+
+
+@pytest.mark.parametrize("fault", [THINKING_LOOP, {"reasoning": PLAN, "end": "length"}, {"text": "Withdrawn words.", "end": "refusal"}])  # fmt: skip
+def test_whatever_goes_wrong_after_a_note_the_turn_ends_as_it_would_have_without(fault):
+    turn = Policy().turn(LOOK, ANNOUNCED, fault)
+    assert (turn.ending, turn.answer, turn.report.status) == ("completed", ANNOUNCED["text"], "person")
+
+
+def test_an_error_as_the_answer_stays_if_nothing_would_retry_it_and_is_never_logged():
+    assert Policy({"retry.enabled": False}).turn(LOOK, ERROR).answer == ERROR["text"]
+    assert {incident.excerpt for incident in Policy().turn(LOOK, ERROR).out(Incident)} == {""}
+
+
+def test_empty_closes_do_not_make_a_capped_answer_whole():
+    assert Policy().turn({"text": WHOLE, "end": "length"}, {"blocks": [], "end": "eof"}).ending == "error"
+
+
+def test_inline_thinking_that_a_continuation_only_closes_is_no_answer():
+    first = {"blocks": [{"reasoning": PLAN}, {"text": f"<think>\n{LEAD}"}], "end": "length"}
+    assert Policy().turn(first, {"text": "\n</think>\n"}, DONE).messages == [ANSWER]

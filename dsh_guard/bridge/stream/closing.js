@@ -83,7 +83,7 @@ export function closing(session, outcome, historyLength) {
  */
 function goingOn(session, { draft, lead }, historyLength, afterwards) {
   const { agent, turn } = session
-  const reply = lead && !agent.inbox.nextStep.length ? draft.laterReply(lead.message) : undefined
+  const reply = lead && !session.isSteered ? draft.laterReply(lead.message) : undefined
   if (!(lead && reply)) {
     if (afterwards) agent.inject(note(afterwards))
     return whole(session, draft)

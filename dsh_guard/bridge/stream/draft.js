@@ -132,10 +132,12 @@ export class Draft {
   }
 
   /** @param {import('../types.js').Edits} edits @returns {Block | undefined} the block that was shortened */
-  edit({ trim, drop_calls: dropCalls, amend, add = [] }) {
+  edit({ trim, drop_calls: dropCalls, withdraw, amend, add = [] }) {
     this.isEdited ||= Boolean(trim || amend || add.length)
     const shortened = trim && this.shorten(this.blocks[trim.block], trim.keep)
     if (dropCalls) this.dropCalls()
+    if (withdraw)
+      for (const block of this.reply.blocks) Object.assign(block, { text: '', final: undefined, replay: undefined })
     if (amend) Object.assign(this.blocks[amend.block] ?? {}, { text: amend.text, final: undefined, runs: true })
     for (const { type, text, name } of add) {
       const emptied = this.#own.find((block) => block.type === type && !block.text && !isCall(block))

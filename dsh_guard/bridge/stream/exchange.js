@@ -78,7 +78,7 @@ export class Exchange {
         if (shortened?.type === 'text' && shortened.slot !== undefined) yield* draft.redraw(shortened, turn.marks)
         board.notice(session.rootId, decision.marks?.at(-1)?.summary)
         const wait = { kind: 'retry', delayMs: decision.delay_ms ?? 0, cause: decision.cause, signal: request.signal }
-        if ((await waits.wait(session, wait)) !== 'due') return yield* closingEarly(session, draft)
+        if (session.isSteered || (await waits.wait(session, wait)) !== 'due') return yield* closingEarly(session, draft)
 
         /** @type {import('../types.js').Lead} */
         const lead = { message: draft.shown(decision), note: decision.note ? note(decision.note) : undefined }

@@ -87,15 +87,20 @@ export class Part {
     return new Promise((resolve, reject) => {
       this.#wake = () => resolve(this.next(afterwards))
       const read = this.#hasBegun ? this.#chunks.next() : this.connection.during(() => this.#chunks.next())
+      /** @param {unknown} error */
+      const fail = (error) => {
+        this.close()
+        reject(error)
+      }
       read.then((result) => {
         if (!this.#wake) return
         this.#wake = undefined
         try {
           resolve(this.#take(result, afterwards))
         } catch (error) {
-          reject(error)
+          fail(error)
         }
-      }, reject)
+      }, fail)
     })
   }
 

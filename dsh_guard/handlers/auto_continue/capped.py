@@ -1,7 +1,7 @@
 """An answer that hit the output cap."""
 
 from dsh_guard.language import Text, sentence
-from dsh_guard.policy import giving_up, notes, prefill, recovery
+from dsh_guard.policy import budget, giving_up, notes, prefill, recovery
 from dsh_guard.policy.attempt import Attempt
 from dsh_guard.policy.budget import Cap
 from dsh_guard.policy.scope import Scope
@@ -91,6 +91,8 @@ def on_probe(scope: Scope, probe: Attempt, capped: Attempt) -> Decision:
         works = not failure and prefill.passed(probe)
         scope.learn(probe.route, prefills=works)
         scope.remark("auto_continue", f"{probe.route} {'takes' if works else 'does not take'} prefill.")
+    if ceiling := budget.ceiling(scope.session, scope.settings.budget):
+        return give_up(scope, capped, ANSWER_CAPPED + ceiling)
     return recovery.splice(scope, capped, "cap")
 
 

@@ -64,6 +64,9 @@ def on_failure(scope: Scope, attempt: Attempt, failure: Failure, found: Classifi
     is_malformed = failure.code == "MALFORMED_RESPONSE" and found.cause == "bad-generation"
     if is_malformed and attempt.has_cut_off_call and not attempt.calls:
         return writes.on_capped_call(scope, attempt)
+    going = attempt.continuation
+    if isinstance(attempt.purpose, FileWrite) or (going and going.after == "cap" and not attempt.new_text.strip()):
+        return None  # the answer is as it was, and known to be unfinished
     closed_cleanly = failure.code == "STREAM_CLOSED" or "ended without" in failure.message
     if not (settings.missing_finish and closed_cleanly) or attempt.has_any_call or not reads_as_whole(attempt.answer):
         return None

@@ -27,7 +27,9 @@ def on_silence(scope: Scope, attempt: Attempt) -> Decision:
     session, draft = scope.session, scope.session.draft
     if capped.has_no_room(attempt):
         return capped.give_up_or_compact(scope, attempt)
-    if not attempt.capped and not attempt.continuation and (answer := _answer_elsewhere(scope, attempt)):
+    # DSH alone would retry a reply with no blocks at all, so that is no sign that the model is done.
+    is_own_stop = not (attempt.capped or attempt.continuation or attempt.end.failure)
+    if is_own_stop and (answer := _answer_elsewhere(scope, attempt)):
         return recovery.restore(scope, attempt, answer)
     thinking_capped = attempt.capped and bool(attempt.new_thinking)
     why = _THINKING_CAPPED if thinking_capped else _SILENT
@@ -42,7 +44,7 @@ def on_silence(scope: Scope, attempt: Attempt) -> Decision:
         session.redraft(thinking_caps=draft.thinking_caps + 1, effort=effort)
     # No blocks at all is as often an overloaded relay as a silent model.
     pause = Pause(_EMPTY_DELAY * 2 ** min(draft.silences, 4) if attempt.end.failure else 0)
-    if going := attempt.continuation:
+    if (going := attempt.continuation) and attempt.answer:
         scope.show("auto_continue", "nudged", why)
         return recovery.splice(scope, attempt, going.after, pause=pause)
     note = notes.THINKING_CAPPED if thinking_capped else notes.SILENCE
@@ -56,7 +58,7 @@ def _answer_elsewhere(scope: Scope, attempt: Attempt) -> str:
     session, thinking = scope.session, attempt.new_thinking
     said, notes_sent = session.turn.step.text, session.draft.silences
     is_answer = reads_as_whole(said) and not unfinished(Ending(said, calls_before=session.turn.calls))
-    if len(said) >= _ANSWER_GIVEN or (is_answer and notes_sent):
+    if is_answer and (notes_sent or len(said) >= _ANSWER_GIVEN):
         scope.decline("auto_continue", f"{_SILENT.en} The step before it already holds an answer.")
         return said
     deliverable = scope.settings.auto_continue.answer_in_thinking and scope.host.drafts and reads_as_answer(thinking)

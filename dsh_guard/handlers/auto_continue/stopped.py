@@ -35,7 +35,7 @@ def _judge(scope: Scope, attempt: Attempt) -> Unfinished | None:
             turn.results,
         )
     )
-    if not found or end.user_waiting or not getattr(settings, found.kind):
+    if not found or end.user_waiting or not scope.host.drafts or not getattr(settings, found.kind):
         return None
     # A plan ends with what is to be done, and a goal has its next round for that.
     return None if found.kind in _ABOUT_THE_TASK and (end.plan_mode or turn.goal_round) else found
@@ -110,7 +110,7 @@ def _on_leak(scope: Scope, attempt: Attempt, found: Unfinished, leak: Leak) -> D
         attempt = attempt.trimmed(attempt.answer_block or 0, leak.start)
     else:
         attempt = attempt.without_last_thinking(len(attempt.new_thinking) - leak.start)
-    if leak.calls and attempt.route in session.leaky and scope.host.drafts and not attempt.purpose:
+    if leak.calls and attempt.route in session.leaky and not attempt.purpose:
         tools = attempt.end.tools
         calls = tuple(Block("tool-call", call.typed(tools.get(call.name, {})), call.name, True) for call in leak.calls)
         scope.show("auto_continue", "repaired", _LEAK_RUN, rule=found.kind)

@@ -40,7 +40,8 @@ def on_capped_call(scope: Scope, attempt: Attempt) -> Decision:
 def _finishable(scope: Scope, attempt: Attempt, half: int) -> HalfCall | None:
     """The call is committed with its own reply's thinking, so that reply must be the first, and have ended."""
     block = attempt.blocks[half]
-    committable = not attempt.purpose and not attempt.drops_calls and not (attempt.end.failure and attempt.new_thinking)
+    is_only_call = not attempt.calls and not attempt.drops_calls
+    committable = is_only_call and not attempt.purpose and not (attempt.end.failure and attempt.new_thinking)
     wanted = scope.settings.auto_continue.finish_writes and scope.host.drafts and not scope.session.draft.gave_up_file
     if not (wanted and committable and block.name in _FILE_TOOLS and (call := HalfCall.parse(block.text))):
         return None

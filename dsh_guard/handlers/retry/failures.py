@@ -25,6 +25,10 @@ _CALLS_SAVED = Text("{label}: its whole tool calls were kept.", "{label}：已�
 _LEFT_TO_DSH = Text("DSH's own retries did not get past it.", "DSH 自带的重试未能解决。")
 
 
+def is_on(scope: Scope) -> bool:
+    return scope.settings.retry.enabled and scope.settings.retry.in_turn
+
+
 def on_stream_start(scope: Scope, stream: int) -> None:
     settings = scope.settings.retry
     if settings.enabled and settings.stall_seconds:
@@ -45,8 +49,7 @@ def on_reply(scope: Scope, attempt: Attempt) -> None:
 
 
 def on_failure(scope: Scope, attempt: Attempt, failure: Failure, found: Classification) -> Decision:
-    settings = scope.settings.retry
-    if failure.code in HOST_SHRINKS or not (settings.enabled and settings.in_turn):
+    if failure.code in HOST_SHRINKS or not is_on(scope):
         scope.decline("retry", f"{failure.code} is left to DSH.")
         if attempt.purpose and scope.host.drafts:
             return recovery.offer(scope, attempt.without_calls(), failure, host_retries=True)
@@ -62,14 +65,14 @@ def on_failure(scope: Scope, attempt: Attempt, failure: Failure, found: Classifi
 
 
 def on_offered(scope: Scope, attempt: Attempt, failure: Failure, *, taken: bool) -> Decision:
-    settings, found = scope.settings.retry, diagnose(scope, attempt, failure)
+    found = diagnose(scope, attempt, failure)
     if taken:
         scope.decline("retry", f"DSH or another plugin has answered the failure ({found.cause}).")
         scope.session.hand_over()
         if attempt.purpose and (refusal := scope.spend("retry")):
             return _give_up(scope, attempt, failure, found, refusal)
         return recovery.resume(scope, attempt.without_calls(), "failure")
-    if failure.code in HOST_SHRINKS or not (settings.enabled and settings.in_turn):
+    if failure.code in HOST_SHRINKS or not is_on(scope):
         return _give_up(scope, attempt, failure, found, _LEFT_TO_DSH)
     return _react(scope, attempt, failure, found, others_asked=True)
 
@@ -113,7 +116,7 @@ def _react(scope: Scope, attempt: Attempt, failure: Failure, found: Classificati
         "retry",
         scope.mark("retry", "retried", why),
         rule=_rule(found),
-        excerpt=wording(failure.message[:MAX_READ]),
+        excerpt=_excerpt(attempt),
         unrecognised=not found.recognised,
         alert=plan.seconds >= _LONG_WAIT and waited < _LONG_WAIT,
     )
@@ -145,19 +148,22 @@ def _go_on(scope: Scope, attempt: Attempt, pause: Pause, *, switched: bool) -> D
 
 
 def _give_up(scope: Scope, attempt: Attempt, failure: Failure, found: Classification, refusal: Text) -> Decision:
-    push, going = scope.session.turn.push, attempt.continuation
+    going = attempt.continuation
     attempt = attempt.without_calls()
     if going and going.after == "break":
         scope.decline("retry", f"The continuation failed ({found.cause}), so the answer stands as it was.")
         return recovery.end(scope, attempt.without_the_last_reply(), "completed")
     why = sentence(found.label) + refusal + found.hint
     reports.conclude(scope, reports.of_failure(scope, found, why))
-    excerpt = wording(failure.message[:MAX_READ])
+    excerpt = _excerpt(attempt)
     scope.show("retry", "gave-up", why, rule=_rule(found), excerpt=excerpt, unrecognised=not found.recognised)
-    if push and push.answer and not attempt.purpose:  # without the guard's note, the turn would have completed
-        return recovery.restore(scope, attempt, push.answer)
-    kept = attempt if attempt.worth_keeping else None
+    kept = attempt if attempt.worth_keeping else attempt.without_the_last_reply()
     return recovery.end(scope, kept, "error", f"{failure.message}\n\ndsh-guard: {scope.in_language(why)}")
+
+
+def _excerpt(attempt: Attempt) -> str:
+    """An error that came as the answer may be the model's own text, so it has none."""
+    return wording(attempt.end.failure.message[:MAX_READ]) if attempt.end.failure else ""
 
 
 def _rule(found: Classification) -> str:

@@ -27,12 +27,12 @@ def reroute(scope: Scope, found: Classification, plan: Wait | GiveUp) -> float |
         scope.learn(current, down=_down(scope, found, plan))
     else:
         return None
-    if route := fallback.first_working(scope, others):
-        fallback.switch(scope, "retry", route, found.label)
-        return 0
-    # Every route is down. One clock runs over all of them.
+    # One clock runs over all routes. Once it has run out, only a route that has not failed yet gets a try.
     limit = schedule.limit_for(found, scope.settings.retry, attended=scope.host.attended)
     left = limit.seconds - session.ledger.outage.waited_s.get(schedule.bucket(found), 0)
+    if route := fallback.first_working(scope, [route for route in others if left > 1 or not scope.routes[route].down]):
+        fallback.switch(scope, "retry", route, found.label)
+        return 0
     soonest = fallback.first_back(scope, others)
     if not soonest or soonest[0] >= min(left, plan.seconds if isinstance(plan, Wait) else left):
         return None
@@ -53,6 +53,6 @@ def _is_out(scope: Scope, route: str, found: Classification, plan: Wait | GiveUp
 
 def _down(scope: Scope, found: Classification, plan: Wait | GiveUp) -> Down:
     now = scope.now.wall
-    if found.wait_s and found.action != "stop":
+    if found.wait_s and found.wait_s > _OUTAGE_SECONDS and found.action != "stop":
         return Down(found.label, now + found.wait_s, now + found.wait_s + 0.5)
     return Down(found.label, fallback.cooldown_end(scope), now + plan.seconds if isinstance(plan, Wait) else None)
