@@ -32,15 +32,17 @@ window.__ModuleLoader__.load({
         /** @param {number} seconds */
         const date = (seconds) =>
           new Date(seconds * 1000).toLocaleString(language, { dateStyle: 'medium', timeStyle: 'short' })
-        const done = [...Map.groupBy(steps, (/** @type {any} */ step) => step.kind)].map(
+        // "Retrying" is no longer true once anything has followed it.
+        const standing = steps.filter((/** @type {any} */ step) => step.kind !== 'retried' || step === steps.at(-1))
+        const done = [...Map.groupBy(standing, (/** @type {any} */ step) => step.kind)].map(
           ([kind, { length }]) => (say(labels.kinds[kind]) || kind) + (length > 1 ? ` ×${length}` : ''),
         )
         const title = titleOf(conversation)
-        const tokens = (entry.input_tokens + entry.output_tokens).toLocaleString()
+        const tokens = entry.input_tokens + entry.output_tokens
         const figures = [
           ...entry.models,
           requests && t('activity.requests', { n: requests }),
-          requests && t(entry.estimated ? 'activity.aboutTokens' : 'activity.tokens', { n: tokens }),
+          tokens && t(entry.estimated ? 'activity.aboutTokens' : 'activity.tokens', { n: tokens.toLocaleString() }),
           entry.waited_s >= 1 && t('activity.waited', { n: Math.round(entry.waited_s).toLocaleString() }),
         ].filter(Boolean)
         const ending = [
@@ -62,7 +64,7 @@ window.__ModuleLoader__.load({
             ),
             h('span', { className: 'dg-badge', 'data-outcome': outcome }, say(labels.outcomes[outcome])),
           ),
-          ending.length > 0 && h('div', { className: 'dg-reason' }, ending.join(' ')),
+          ending.length > 0 && h('div', { className: 'dg-reason' }, ending.join(t('space'))),
           h(
             'details',
             { className: 'dg-fold' },

@@ -53,7 +53,7 @@ window.__ModuleLoader__.load({
           dismiss(JSON.stringify(sources))
           setImported(undefined)
         }
-        const help = [say(imported ?? plan.summary), changes.length ? t('import.help') : ''].join(' ')
+        const help = [say(imported ?? plan.summary), changes.length ? t('import.help') : ''].join(t('space'))
         const question = t('import.ask', { n: changes.length })
         return h(
           Row,

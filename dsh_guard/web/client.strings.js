@@ -20,6 +20,7 @@ window.__ModuleLoader__.load({
         working: ['Working…', '正在处理…'],
         on: ['On', '开启'],
         off: ['Off', '关闭'],
+        space: [' ', ''], // between sentences
         comma: [', ', '、'],
         up: ['Move up: {name}', '上移：{name}'],
         down: ['Move down: {name}', '下移：{name}'],
@@ -54,7 +55,7 @@ window.__ModuleLoader__.load({
         ],
         'import.apply': ['Import', '导入'],
         'import.ask': ['Change the settings listed below ({n})?', '修改下列 {n} 项设置？'],
-        'import.change': ['{label}: {value}', '{label}：{value}'],
+        'import.change': ['{label} → {value}', '{label} → {value}'],
         'import.left': ['Not carried over: {source}', '无法导入：{source}'],
         'doctor.title': ['Doctor', '诊断'],
         'doctor.help': ['Checks Python, the settings, DSH and other plugins.', '检查 Python、设置、DSH 和其他插件。'],

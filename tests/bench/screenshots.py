@@ -45,6 +45,8 @@ def tour(tab, shoot):
     shoot("waiting")
     tab.dock.get_by_role("button").last.click()
     tab.open_settings()
+    shoot("import")
+    settings.locator(".dg-row").nth(2).get_by_role("button").first.click()
     shoot("overview")
     settings.locator(".dg-row").last.get_by_role("button").click()
     expect(settings.locator(".dg-good").first).to_be_visible()

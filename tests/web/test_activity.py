@@ -20,7 +20,7 @@ def test_a_turn_is_one_entry_that_says_how_it_ended_and_leads_to_its_conversatio
     tab.close_settings()
     tab.dock.get_by_role("button", name="Cancel").click()
     tab.open_settings()
-    expect(entries.first).to_contain_text("Wait cancelled")
+    expect(entries.first.locator("summary")).to_have_text("Wait cancelled")
     expect(badges.first).not_to_have_text("Under way")
     for words, found in [("cut a LOOP", 1), ("scripted sess", 3), ("已截断", 1), ("", 3), ("Needs att", 1), ("", 3)]:
         tab.field("Search").fill(words)

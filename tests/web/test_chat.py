@@ -55,18 +55,21 @@ def test_an_opened_row_shows_why_the_note_and_the_trimmed_text_as_text(tab):
     assert tab.page.evaluate("window.hacked") is None
 
 
-def test_not_a_loop_lets_the_model_repeat_itself(tab):
+def test_not_a_loop_lets_the_model_repeat_itself_also_after_a_cancelled_wait_and_stays_used(tab):
     meant = LEAD + UNIT * 60 + "The end."
-    script = tab.turn(ANSWER_LOOP, {"text": REST}, {"text": meant, "rate": 400})
-    tab.page.reload()
+    tab.turn(ANSWER_LOOP, {"text": REST})
+    script = tab.send(limited(200), {"text": meant, "rate": 400})
+    expect(tab.dock).to_be_visible()
     tab.rows.first.locator("summary").click()
     tab.rows.first.get_by_role("button", name="Not a loop").click()
+    expect(tab.rows.first).to_contain_text("Allowed in this conversation")
+    tab.dock.get_by_role("button", name="Cancel").click()
     expect(answer(tab)).to_contain_text(meant)
-    assert "was intended" in script.requests[2].sent
+    assert "was intended" in script.requests[1].sent
     tab.page.reload()
     tab.rows.first.locator("summary").click()
     expect(tab.rows.first.get_by_role("button", name="Allowed in this conversation")).to_be_disabled()
-    assert len(script.requests) == 3
+    assert len(script.requests) == 2
 
 
 def test_a_cut_is_shown_at_once_and_leaves_its_row_when_the_user_then_stops(tab):

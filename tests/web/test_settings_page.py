@@ -152,7 +152,7 @@ def test_the_import_asks_first_says_what_it_did_and_what_it_could_not_and_can_be
     old = tab.host.root / "home/settings.yaml.imported"
     old.write_text("dsh-auto-continue: {maxAutoContinues: 3}")
     page, offer = tab.open_settings(), tab.row("earlier plugins")
-    expect(offer).to_contain_text("Continuations in a row: 3")
+    expect(offer).to_contain_text("Continuations in a row → 3")
     offer.get_by_role("button", name="Import").click()
     assert tab.host.saved() == {}
     tab.confirm()
