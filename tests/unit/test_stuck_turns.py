@@ -88,6 +88,12 @@ STUCK = {
     "request ids": ("repeats", [call("search", f'{{"hits": [], "request_id": "req_{PORTS[n]}"}}', query="tides") for n in N]),
     "a varied number": ("same-error", [bash(f"RETRIES={n} cat vault/data.bin", NO_FILE) for n in N]),
     "a varied flag": ("same-error", [bash(f"cat --{port} vault/data.bin", NO_FILE) for port in PORTS]),
+    "an offset past the end": ("same-error", [call("read", f"Error: offset {n}00 is out of range", True, file_path="a", offset=100 * n) for n in N]),
+    "a path that only grows": ("same-error", [bash(f"cat {'../' * n}a.yml", f"cat: {'../' * n}a.yml: not found\n[exit code: 1]") for n in N]),
+    "the time in a log's name": ("repeats", [bash("npm i", f"Error: see _logs/2026-03-01T10_{n:02}_11_{n}07Z-debug.log") for n in N]),
+    "a test about pending": ("repeats", [bash("pytest", RED.replace("5 == 6", f"{{'status': 'pending'}} == 6 in {n}s")) for n in N]),
+    "a failure that says running": ("repeats", [bash("cargo test", f"running 1 test\nparse ... FAILED in {n}s\n[exit code: 101]") for n in N]),
+    "pending in a long page": ("repeats", [bash("cat a.md", f"10:04:{n:02} pending orders\n" + "and more\n" * 90) for n in N]),
     "guessing edits": ("same-error", [edit(f"{port} opens {port[::-1]}", "noon", found=False) for port in PORTS]),
     "a failing edit and a reread": ("repeats", rounds(lambda n: [edit(" " * n + "opens", "noon", found=False), read()])),
     "rereads in any order": ("repeats", [read(offset=1 + 10 * (n * n // 3 % 3)) for n in N]),
@@ -104,6 +110,11 @@ STUCK = {
 DOUBTFUL = {
     "guessed paths": ("misses", [missing(f"{port}.md") for port in PORTS]),
     "猜文件名": ("misses", [missing(f"{city}.md") for city in CITIES]),
+    "links that all fail": ("misses", [bash(f"curl -f localhost/{port}", "Error: 404") for port in PORTS]),
+    "numbered links that all fail": ("misses", [bash(f"curl -f localhost/item/{n}", "Error: 404") for n in N]),
+    "targets in an option": ("misses", [bash(f"./check --id={n}", "Error: gone") for n in N]),
+    "one edit that fails in each file": ("misses", [call("edit", "Error: read-only", True, file_path=port, old_string="a") for port in PORTS]),
+    "one search in many spellings": ("misses", [call("grep", "No matches found", pattern="tide" + "." * n) for n in N]),
     "a rising number": ("counting", [call("remember", f'{{"id": {n}}}', text="likes tea") for n in N]),
     "bad inputs, each named": ("misses", [saying(f"Now {port}.", bash(f"./check {port}", "Error: rejected")) for port in PORTS]),
     "one closer look at each part of a file": ("rereads", [read(limit=400), *(read(offset=1 + 10 * n) for n in N)]),
@@ -120,6 +131,9 @@ HEALTHY = {
     "a matrix of known words": [bash(f"./test {a} {b}", "fine") for a in PORTS[:7] for b in PORTS[:7]],
     "searches that say no": [bash(f"grep {port} notes.txt", "(no output)\n[exit code: 1]") for port in PORTS],
     "sensors that agree": [call("read_sensor", "0", channel=n) for n in N],
+    "a download": [bash("du -m data.part", f"{37 * n}\tdata.part") for n in N],
+    "a training log": [bash("tail -1 train.log", f"epoch {n} loss {2 / (n + 1):.4f}") for n in N],
+    "分批迁移": [bash("./migrate --next", f"已处理 500 行，剩余 {500 * (40 - n)} 行") for n in N],
     "a sweep": [bash(f"./train --seed {n}", f"loaded\ncompiled\ntrained\nscore 0.{n}") for n in N],
     "edit and test": rounds(lambda n: [edit(f"n = {n}", f"n = {n + 1}"), bash("pytest", RED)]),
     "edit and many checks": rounds(lambda n: [bash(f"sed -i s/x/{n}/ a.c"), *(bash(f"make {port}", "up to date") for port in PORTS[:7])]),
@@ -140,6 +154,8 @@ POLLS = {
     "a job": (TASK, [call("job_list", "bash-8a2e [bash] running — make")]),
     "a job's output": (TASK, [call("job_output", "(no new output)\n[status: running]", job_id="bash-8a2e")]),
     "a pending check": (TASK, [bash("gh pr checks", "lint\tpass\t12s\ntests\tpending\t0\n[exit code: 8]")]),
+    "a refusal for now": (TASK, [bash("./fetch", "Error: the export is not ready")]),
+    "a status in a long result": (TASK, [bash("./job", '{"state": "queued",\n' + '"step": null,\n' * 90)]),
     "a slow call": (TASK, [bash("./probe", "no", seconds=10)]),
     "only a digest": (TASK, [bash("sleep 1; ./probe", digest("no"))]),
     "the model says so": (TASK, [saying("Still waiting for the deploy.", bash("./probe", "404"))]),
@@ -188,6 +204,13 @@ def test_an_exact_cycle_goes_by_its_rounds(cycle, limit):
     steps = [read(name) for name in cycle * 3 * limit]
     assert actions(steps, cycle_rounds=limit) == {limit * len(cycle): "note", 2 * limit * len(cycle): "end"}
     assert play(steps, cycle_rounds=limit)[-1].rule == "tool-cycle"
+
+
+@pytest.mark.parametrize("prompt", ["Which of our ports lack a page?", "Check every link.", "哪些港口没有说明文件？"])
+def test_in_a_survey_a_failure_is_an_answer_but_only_once(prompt):
+    assert actions([missing(f"{port}/README.md") for port in PORTS], prompt) == {}
+    assert actions(STUCK["restated thinking"][1], prompt) == {}
+    assert list(actions(STUCK["a varied number"][1], prompt).values()) == ["note", "end"]
 
 
 def test_a_batch_of_any_size_is_one_round():

@@ -4,6 +4,7 @@ A call that was made before:
 
     its result has a new line                              MOVED
     ... other numbers, first time since the last news      NEW
+    ... other numbers, which measure something             NEW, as in a download
     ... other numbers                                      COUNTING
     nothing new, first time since a new change             NEUTRAL, as a test after an edit
     ... first time since the last news, and says only "ok" NEUTRAL, as a key that is pressed again
@@ -12,15 +13,17 @@ A call that was made before:
 
 A new call that fails:
 
-    with a known error, and is an edit or a mere tweak     SAME_ERROR
-    with a known error, but for the name of its target     MISS
     with a new error                                       NEW
+    with a known error, at a target that failed before     SAME_ERROR
+    ... at another target, in a survey that was asked for  NEUTRAL
+    ... at another target                                  MISS
 
 A new call that succeeds:
 
     its result has anything new, or its tool writes        NEW
     it reads known lines at another offset                 AGAIN, and REPEAT from the third look
     the model only says again what it had said             RESTATED
+    it searches in vain for the same words again           MISS
     it has a new word, or changes something                NEW, as in a batch
     it is made of known words                              NEUTRAL
 """
@@ -32,12 +35,11 @@ from msgspec import Struct
 
 from dsh_guard.detect.stuck import signs
 from dsh_guard.detect.stuck.arguments import Arguments, read_arguments
-from dsh_guard.detect.stuck.novelty import FOOTER_LINES, Gain, Results, Seen, Vocabulary
+from dsh_guard.detect.stuck.novelty import FOOTER_LINES, Gain, Results, Seen, Vocabulary, wording_of
 from dsh_guard.detect.stuck.speech import Speech
 from dsh_guard.detect.stuck.steps import Call, Step
 
 _STEPS_RECALLED = 4
-_TWEAK = 1  # new words in a call, not counting numbers; more make it another attempt
 
 
 class Verdict(Enum):
@@ -69,8 +71,9 @@ class Judged(Struct, frozen=True):
 
 
 class Judge:
-    def __init__(self, told_to_wait: bool) -> None:
-        self._told_to_wait = told_to_wait
+    def __init__(self, prompt: str) -> None:
+        self._told_to_wait, self._surveys = signs.asks_to_wait(prompt), signs.asks_for_survey(prompt)
+        self._tried_in_vain = Seen()
         self._results, self._vocabulary = Results(), Vocabulary()
         self._calls, self._since_news, self._since_change = Seen(), Seen(), Seen()
         self._said: deque[Speech] = deque(maxlen=_STEPS_RECALLED)
@@ -97,10 +100,12 @@ class Judge:
     def _judge_call(self, call: Call, given: Arguments, speech: Speech) -> Verdict:
         gain, key = self._results.gain(call.result), (call.name, given.text)
         if not self._calls.add(key):
-            return self._judge_repeat(call, key, gain)
+            return self._judge_repeat(call, given, gain)
         words = self._vocabulary.new_words(f"{call.name}\n{given.text}")
         failed = signs.failed(call)
-        verdict = (self._judge_failure if failed else self._judge_success)(call, given, gain, words, speech)
+        verdict = (
+            self._judge_failure(call, given, gain) if failed else self._judge_success(call, given, gain, words, speech)
+        )
         if verdict is Verdict.NEW:
             self._since_news = Seen()
             if not failed and signs.changes(call, given):
@@ -109,28 +114,37 @@ class Judge:
         self._since_change.add(key)
         return verdict
 
-    def _judge_repeat(self, call: Call, key: tuple[str, str], gain: Gain) -> Verdict:
+    def _judge_repeat(self, call: Call, given: Arguments, gain: Gain) -> Verdict:
+        key = call.name, given.text
         after_change, after_news = self._since_change.add(key), self._since_news.add(key)
         if gain is Gain.LINES:
             return Verdict.MOVED
         if gain is Gain.FIGURES:
-            return Verdict.NEW if after_news else Verdict.COUNTING
+            return Verdict.NEW if after_news or signs.measures(call, given) else Verdict.COUNTING
         if after_change or (after_news and signs.acknowledges(call)):
             return Verdict.NEUTRAL
         return Verdict.AGAIN if after_news else Verdict.REPEAT
 
-    def _judge_failure(self, call: Call, given: Arguments, gain: Gain, words: set[str], speech: Speech) -> Verdict:
-        if gain is not Gain.NOTHING:
-            return Verdict.NEW if self._results.is_new_error(call.result, given.values) else Verdict.MISS
-        changed = {word for word in words if not word.isdigit()}
-        tweak = len(changed) <= _TWEAK and not speech.names(changed)
-        return Verdict.SAME_ERROR if tweak or signs.edits(call) else Verdict.MISS
+    def _judge_failure(self, call: Call, given: Arguments, gain: Gain) -> Verdict:
+        tried = self._was_tried(call, given)
+        if gain is not Gain.NOTHING and self._results.is_new_error(call.result, given.values):
+            return Verdict.NEW
+        if tried:
+            return Verdict.SAME_ERROR
+        return Verdict.NEUTRAL if self._surveys else Verdict.MISS
+
+    def _was_tried(self, call: Call, given: Arguments) -> bool:
+        return not self._tried_in_vain.add((call.name, wording_of(given.target())))
 
     def _judge_success(self, call: Call, given: Arguments, gain: Gain, words: set[str], speech: Speech) -> Verdict:
+        searched = signs.finds_nothing(call, given) and self._was_tried(call, given)
         if gain is not Gain.NOTHING or signs.writes(call):
             return Verdict.NEW
         if signs.reads(call) and all(map(str.isdigit, words)) and call.result.count("\n") > FOOTER_LINES:
             return Verdict.AGAIN if self._results.is_second_look(call.result) else Verdict.REPEAT
-        if not signs.acknowledges(call) and speech.restates(self._said) and not speech.names(words):
+        in_a_batch = self._surveys or signs.acknowledges(call)
+        if not in_a_batch and speech.restates(self._said) and not speech.names(words):
             return Verdict.RESTATED
+        if searched:
+            return Verdict.MISS
         return Verdict.NEW if words or signs.changes(call, given) else Verdict.NEUTRAL

@@ -26,6 +26,7 @@ _FIGURES = b"0123456789abcdef"  # hashes and ids count too
 _CLOCK = re.compile(r":\d\d:\d\d(?:[.,]\d+)?")
 _NOISE = (
     re.compile(r"\d(?<![\d.]\d)(?:[\d.]*+ ?(?:[mµun]?s\b|sec|毫?秒)|(?<=1)[6-9]\d{8}[\d.]*)"),  # durations, Unix times
+    re.compile(r"-\d\d-\d\d[t_]\d\d[_.-]\d\d[\d_.-]*"),  # the time in a log's file name
     re.compile(r"(?:request|trace|correlation|span)[ _-]?id\W{1,4}[\w-]+|pid\W{1,3}\d+|at 0x\w+"),
     re.compile(r"\((?:showing lines|end of file) .*"),  # DSH's footer to a page of a file
 )
@@ -34,6 +35,11 @@ _NOISE = (
 def words_of(text: str) -> set[str]:
     """Numbers stand apart from letters, and Chinese is taken two characters at a time."""
     return set(_WORD.findall(text.lower()))
+
+
+def wording_of(text: str) -> tuple[str, ...]:
+    """The words in their order, whatever their case and the marks between them."""
+    return tuple(_WORD.findall(ends_of(text, _LARGE).lower()))
 
 
 class Seen:

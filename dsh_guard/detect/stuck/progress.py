@@ -49,7 +49,7 @@ class Progress:
         self._rounds = settings.cycle_rounds
         self._patience_s = 60 * settings.polling_minutes
         self._asked_steps = _STEPS_PER_ASKED_ROUND * signs.repeats_asked(prompt)
-        self._judge, self._cycles, self._wait = Judge(signs.asks_to_wait(prompt)), Cycles(), Wait()
+        self._judge, self._cycles, self._wait = Judge(prompt), Cycles(), Wait()
         self._recent: deque[Verdict] = deque(maxlen=6 * self._rounds)  # newest first
         self._steps = self._notes = self._changed_at = 0
         self._noted_at: int | None = None  # the step of this episode's note

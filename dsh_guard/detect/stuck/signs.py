@@ -13,6 +13,7 @@ SLOW_SECONDS = 10
 _EDGES = 400  # characters of a result in which a status or an error is looked for
 _TERSE = 160
 _PROMPT = 8000  # the middle of a longer one is pasted material
+_SURVEY_PROMPT = 2000
 
 _READS = frozenset(["read", "view", "cat", "open"])
 _WAITS = frozenset(["wait", "sleep", "poll", "watch"])
@@ -31,12 +32,22 @@ _ERROR = re.compile(r"\W{0,3}(?:error|fatal|failed|traceback|错误|失败)")
 _SILENT = re.compile(r"\s*(?:\(no output\)\s*)?(?:\[[^\]\n]*exit code[^\]\n]*\]\s*)?")
 _ACKNOWLEDGED = re.compile(r"\b(?:ok|done|true|passed|success\w*|(?:creat|updat|sav|add|delet)ed)\b|成功|完成|通过")
 
+_SEARCH = re.compile(r"\b(?:grep|rg|find|glob|search|select-string)\b")
+_NO_HITS = re.compile(r"\b(?:no|0) (?:match|result|file|hit)|\[\]|(?:没有|未|无)(?:找到|匹配|结果)")
+_NO_MEASURE = re.compile(r"error:|错误[:：]|(?:id\b|attempt|retry|try|#|编号|重试|尝试)\W{0,4}\w*\d")
+
 _SLEEP = re.compile(r"sleep[ (]+(?:-\w+ )?[\d$.]|\btimeout /t|\b(?:wait|watch)\b")
-_PENDING = re.compile(
-    r"pending|queued|in[ _-]?progress|still (?:run|work|build|process)|not (?:yet|ready|finished)|no new output"
-    r"|try again|(?:status|state|phase)\W{1,4}\w+ing\b|\] running|containercreating"
+_TEST_FAILURE = re.compile(r"assert|traceback|panicked|test result|--- fail|\bexpected\b|断言")
+_STATUS = re.compile(  # a field or a table's cell, which is more than a word somewhere
+    r"(?:status|state|phase)\W{1,4}(?:\w+ing|queued|in[ _-]?progress)\b|\] running|no new output|containercreating"
+    r"|(?:^|\t|  |\d )(?:pending|queued|in[ _-]?progress)(?:\t|  | \d|$)|状态\W{1,4}\w{2}中",
+    re.MULTILINE,
+)
+_NOT_YET = re.compile(
+    r"still (?:run|work|build|process|pending)|in[ _-]?progress|not (?:yet|ready|finished)|try again"
     r"|(?:等待|排队|进行|运行|处理|构建|部署|启动|执行)中|尚未|未就绪|未完成|请稍[后候]"
 )
+_PENDING = re.compile(r"pending|queued")
 _UNDER_WAY = re.compile(r"\b(?:runn|wait|build|start|process|deploy|provision|load|install)ing\b|\d%|正在")
 _SAYS_SO = re.compile(
     r"\bwait(?:ing)? (?:for(?! (?:the )?(?:user|their|your))|until|a |another|longer|more)"
@@ -48,6 +59,12 @@ _TOLD_TO_WAIT = re.compile(
     r"|(?:watch|monitor|check|retry|rerun|repeat|keep \w+ing)\b[^\n]{0,80}\b(?:until|till)"
     r"|every (?:(?:few |\d+ ?)(?:s|secs?|seconds?|mins?|minutes?)|second|minute))\b"
     r"|等待|等到|等它|轮询|盯着|反复|每隔|(?:监控|监视|观察|检查|查看|重试|一直)[^。\n]{0,40}(?:直到|直至|为止)"
+)
+_TOLD_TO_SURVEY = re.compile(
+    r"\bwhich (?:of|ones|\w+s (?:are|have|lack|do|don't|still|fail))\b|\baudit (?:the|our|all|every|each|these)\b"
+    r"|\b(?:check|test|verify|try|probe|ping|visit|validate|go through) (?:\w+ ){0,2}(?:each|every|all)\b"
+    r"|\b(?:dead|broken) (?:links|urls)\b|哪些|哪几个|逐[个一条]|挨个|死链"
+    r"|(?:检查|核对|验证|测试)(?:一下)?(?:每|所有|全部)"
 )
 _TOLD_TO_REPEAT = re.compile(
     r"(?:\b(?:run|rerun|check|call|try|retry|repeat|execute|read|fetch|send|ping|test|do|append|add|press|roll)\b"
@@ -100,12 +117,33 @@ def waits(call: Call, arguments: Arguments) -> bool:
         return True
     if writes(call):  # a list of todos is full of "pending"
         return False
+    return bool(_SLEEP.search(ends_of(arguments.text, _EDGES).lower())) or _reports_a_wait(call)
+
+
+def _reports_a_wait(call: Call) -> bool:
+    """The longer a result, the likelier it holds such a word by chance, and a failure may quote anything."""
     edges = ends_of(call.result, _EDGES).lower()
-    return bool(
-        _SLEEP.search(ends_of(arguments.text, _EDGES).lower())
-        or _PENDING.search(edges)
-        or (len(edges) <= _TERSE and _UNDER_WAY.search(edges))
-    )
+    if _TEST_FAILURE.search(edges):
+        return False
+    if _STATUS.search(edges):
+        return True
+    terse = len(edges) <= _TERSE
+    if failed(call):
+        return terse and bool(_NOT_YET.search(edges))
+    if len(call.result) > _EDGES:
+        return False
+    return bool(_NOT_YET.search(edges) or _PENDING.search(edges) or (terse and _UNDER_WAY.search(edges)))
+
+
+def measures(call: Call, arguments: Arguments) -> bool:
+    """Its numbers tell how far something has come. Those of a failure, a change or an id only count the calls."""
+    return not (failed(call) or changes(call, arguments) or _NO_MEASURE.search(ends_of(call.result, _EDGES).lower()))
+
+
+def finds_nothing(call: Call, arguments: Arguments) -> bool:
+    if len(call.result) > _TERSE or not (_silent(call) or _NO_HITS.search(call.result.lower())):
+        return False
+    return bool(_SEARCH.search(" ".join((*_verbs(call.name), arguments.values[:_EDGES].lower()))))
 
 
 def says_it_waits(words: str) -> bool:
@@ -114,6 +152,11 @@ def says_it_waits(words: str) -> bool:
 
 def asks_to_wait(prompt: str) -> bool:
     return bool(_TOLD_TO_WAIT.search(ends_of(prompt, _PROMPT).lower()))
+
+
+def asks_for_survey(prompt: str) -> bool:
+    """Many targets are to be tried, and a failure is one of the answers. In a long brief such words are a detail."""
+    return len(prompt) <= _SURVEY_PROMPT and bool(_TOLD_TO_SURVEY.search(prompt.lower().partition("\n\n")[0]))
 
 
 def repeats_asked(prompt: str) -> int:
