@@ -66,6 +66,28 @@ def kind(text, **context):
     "发现问题了，是空指针。我来修一下。",
     "我会先备份原文件，然后再修改。",
     "先确认一下端口是否被占用。",
+    "Okay — time to patch the reader.",
+    "That is enough to go on. Writing the patch.",
+    "The schema is in place.\n\n**Step 2: Add the index**",
+    "表结构已就绪。\n\n## 第二步：添加索引",
+    # These name the user, consent or a condition, and wait for none.
+    "You're right. I'll fix the reader.",
+    "The file you mentioned has moved. I'll search for it.",
+    "Thank you for the confirmation. I'll cancel your order.",
+    "I'll look that up for you.",
+    "You have two configs. Let me compare them.",
+    "Permission denied. Let me try another folder.",
+    "I'll check if the port is open.",
+    "I'll read the file and then I'll patch it.",
+    "Type errors remain. I'll fix them.",
+    "With the schema done, I'll write the migration.",
+    "I'll add a test that fails if the name is empty.",
+    "I need more details, so let me read the file.",
+    "Let me look at the approval flow.",
+    "测试失败，我再看一下日志。",
+    "让我看看审批模块的代码。",
+    "你说得对，我来修改。",
+    "我来帮你查询订单。",
 ])  # fmt: skip
 def test_an_announcement_is_unfinished(text):
     assert kind(text) == "announced"
@@ -109,8 +131,58 @@ def test_a_question_a_refusal_or_a_wait_stands_even_with_todos_open(text):
     assert kind(text, open_todos=2) is None
 
 
+CONDITIONS = [
+    'Reply "yes" and {}', "Type CONFIRM and {}", "Say go, then {}", "Confirm and {}", "Just approve it; {}",
+    "Give me the go-ahead and {}", "Give me a thumbs up, {}", "One word from you and {}", "A quick yes and {}",
+    "With your OK, {}", "On your signal {}", "Upon approval {}", "Subject to sign-off, {}", "If that sounds right, {}",
+    "If so, {}", "Assuming that is fine, {}", "Provided nobody minds, {}", "Unless there are objections, {}",
+    "As soon as the key is in place, {}", "After the review, {}", "Plug the board in and {}", "Drop the token in .env. Then {}",
+    "Pick A or B. {}", "Paste the key here. {}", "You decide. {}", "I need a green light first. {}",
+    "This needs explicit permission. {}", "Log in first, and {}", "Hit enter when ready. {}", "Ping me afterwards. {}",
+    "Should that be acceptable, {}", "Once I have the password, {}", "Restart the router, after which {}",
+    "Close the editor so the lock is freed, and {}", "Stop me now, or {}", "Make a backup first; {}", "Okay it and {}",
+    "Unlock the keychain, {}", "All I need is the hostname. {}", "Your move, {}", "With that confirmed {}", "Just need the word. {}",
+]  # fmt: skip
+CONDITIONS_ZH = [
+    "回复“是”，{}", "回复 yes {}", "输入确认，{}", "说一声，{}", "你点头{}", "没问题的话{}", "可以的话，{}", "经批准，{}",
+    "得到许可之后，{}", "确认无误，{}", "只要同意，{}", "若无异议，{}", "把密钥发我，{}", "把报错贴过来，{}", "登录之后{}",
+    "插上设备，然后{}", "您定，{}", "回个 1，{}", "准备好了叫我，{}", "选一个，{}", "等通知，{}", "麻烦先备份。{}", "觉得行，{}",
+    "给个准话，{}", "授权一下，{}", "确认一下，{}", "先扫码登录，{}", "要删就说，{}", "等审核通过，{}",
+    "开通后{}", "有了密钥{}",
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(("lead_in", "conditions", "actions"), [
+    ("This will delete 340 rows. ", CONDITIONS, ["I'll run it.", "I will start the cleanup now.", "I'll do the following:\n1. Delete them"]),
+    ("这会删除 340 行。", CONDITIONS_ZH, ["我马上执行。", "我来处理。", "我这就开始删除。"]),
+], ids=["en", "zh"])  # fmt: skip
+@pytest.mark.parametrize("context", [{}, {"open_todos": 2}, {"expects_call": True}], ids=str)
+def test_an_action_is_never_pushed_once_it_hangs_on_the_user(lead_in, conditions, actions, context):
+    assert all(kind(lead_in + action, **context) for action in actions)
+    texts = [lead_in + condition.format(action) for condition in conditions for action in actions]
+    assert [text for text in texts if kind(text, **context)] == []
+
+
+@pytest.mark.parametrize("text", [
+    "I'll run it on your word.", "I'll run it as soon as I hear back.", "I'll run it once the backup is confirmed.",
+    "I'll deploy it, pending a second review.", "I'll delete them only if that is wanted.", "I'll push it. Then it is yours.",
+    "Ready to run. Awaiting a yes.", "I'm going to drop the table (y/n):", "Paste the traceback below:",
+    "I need to get approval first.", "Let me get your sign-off first.", "我来执行，但需要先获得授权。", "我先等一个确认再执行。",
+])  # fmt: skip
+def test_the_condition_may_come_last(text):
+    assert kind(text, open_todos=1) is None
+
+
 @pytest.mark.parametrize("text", [
     "Done",
+    "It is fixed. Updating the driver helps.",
+    "What fixed it:\nUpdating the driver.",
+    "Updating the driver.",
+    "**Step 1: Add the index**\n\n**Step 2: Update the reader**",
+    "The count is\n\n3.",
+    "1.\n2.\n3.",
+    "a | b\n- | -\n1 | 2",
+    "文件还在",
     "Saved the table to reports/tides.csv",
     "The schedule is fixed.\n\n## Next steps\n- Review the diff\n- Run the release script",
     "Changed:\n- the reader\n- the writer, which it depends on\n- what it is for",
@@ -186,6 +258,10 @@ def test_a_finished_reply_stands(text):
     ("Write a poem about rain.", "rain on the roof,\nrain on the road, and"),
     ("Translate: 我先看看日志。", "Let me look at the logs first."),
     ("Draft an email to Ana.", "Hi Ana, the draft is ready. I'll send the figures."),
+    ("Write the opening for my talk.", "Hello all! Today we map the tides. Let's get started."),
+    ("写一段直播的开场白", "大家好。下面我们开始吧。"),
+    ("Tell me what you're going to do.", "Next I'll update the fixture."),
+    ("你下一步做什么？", "接下来我会更新测试。"),
     ("Use tabs.", "Understood. I'll use tabs."),
     ("Echo: Let me check the logs.", "Let me check the logs."),
     ("Write 'I will check my work' three times.", "I will check my work.\n" * 3),
@@ -236,6 +312,10 @@ def test_open_todos_and_a_lost_call_need_no_announcement():
     "Here it is:\n\n```python\ndef area(r):\n    return",
     "```js\n" + "let a = 1;\n" * 1000,
     "```\nfirst line\nsecond li",
+    "Two causes:\n\n1. The cache is stale.\n2.",
+    "| a | b |\n| - | - |\n| 1 | tw",
+    "You can fix it by editing the",
+    "令牌过期得太早，因此我们需要在",
     "港口在黎明开放，所以",
     "主要原因有两个，一是缓存过期，",
     "这个函数先读取配置，然后",
@@ -305,7 +385,13 @@ def test_thinking_is_an_answer_only_if_it_closes_with_one(thinking, answer):
     ("", True), ("Done.", True), ("Nothing more to do.", True), ("The task is complete. Let me know if you need more.", True),
     ("I have nothing to add; my answer above stands.", True), ("I don't have anything to add.", True),
     ("All done! The port opens at dawn.", True), ("没有需要补充的内容。", True), ("任务已全部完成，如有需要请告诉我。", True),
-    ("好的，无需进一步操作。", True),
+    ("好的，无需进一步操作。", True), ("The script is above. No tool call is needed.", True),
+    ("That was just an example, and no tool call is needed.", True), ("That was the full answer.", True),
+    ("No, nothing else to add.", True), ("No further action is required on my end.", True),
+    ("开场白已经写好了，如需调整语气请告诉我。", True), ("我的回答已经完整，没有需要补充的内容。", True), ("无需调用工具。", True), ("回答是完整的。", True),
+    ("No.", False), ("Yes", False), ("42", False), ("The load is above average.", False), ("Nothing else calls it.", False),
+    ("The port is given by the environment.", False), ("No other calls use the lock.", False), ("文件没有内容。", False),
+    ("The script is in bin.", False), ("已完成的订单有三个。", False), ("按钮在上面。", False),
     ("Done. It also closes at dusk.", False), ("The port opens at noon.", False), ("The task is not complete.", False),
     ("I found nothing in the logs.", False), ("Done, but two tests fail.", False), ("Should I push?", False),
     ("已完成，另外发现一个内存泄漏。", False), ("任务未完成。", False), ("If you deploy now the data is lost.", False),

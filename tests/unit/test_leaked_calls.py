@@ -107,6 +107,24 @@ def test_what_servers_do_to_wrappers_does_not_matter(text):
     'read(file_path="a.txt")',
     "<read>\n<file_path>a.txt</file_path>\n</read>",
     f"<|channel|>commentary to=functions.read<|message|>{ARGUMENTS}",
+    '<|open|>toolscall tool="read" index="1"<|sep|><|open|>argument key="file_path"<|sep|>a.txt<|close|>argument<|sep|>',
+    'It passes<|open|>toolscall tool="read"<|sep|><|close|>call<|sep|><|close|>toolsmessage<|sep|>',
+    '```tool_code\nprint(default_api.read(file_path="a.txt"))\n```',
+    'print(default_api.read(file_path="a.txt"))',
+    "<call:default_api:read{file_path:a.txt}/>",
+    "<function:default_api:read{file_path:a.txt}",
+    '<|tool_call>call:read{file_path:<|"|>a.txt<|"|>}<tool_call|>',
+    "<start_function_call>call:read{file_path:<escape>a.txt<escape>}<end_function_call>",
+    f"<longcat_tool_call>\n{NAMED}\n</longcat_tool_call>",
+    f"<TOOLCALL>[{NAMED}]</TOOLCALL>",
+    f"It is in the notes.<|function_call|>{NAMED}",
+    f"<|START_ACTION|>[{NAMED}]<|END_ACTION|>",
+    f"<|action_start|><|plugin|>\n{NAMED}<|action_end|>",
+    f"<|FunctionCallBegin|>[{NAMED}]<|FunctionCallEnd|>",
+    f"functools[{NAMED}]",
+    "<use_mcp_tool>\n<tool_name>read</tool_name>\n</use_mcp_tool>",
+    '<read file_path="a.txt"/>',
+    f"read{ARGUMENTS}",
     f"Action: read\nAction Input: {ARGUMENTS}",
 ], ids=lambda text: ascii(text[:40]))  # fmt: skip
 def test_anything_doubtful_is_a_leak_with_nothing_to_run(text):
@@ -121,6 +139,11 @@ def test_a_call_may_take_its_arguments_from_what_it_read():
     assert calls(QWEN, prompt="Please read a.txt", sources=["a.txt", QWEN.replace("a.txt", "b.md")]) == READ
 
 
+def test_under_a_prompt_not_to_act_a_meant_call_is_noted_and_never_run():
+    assert calls(f"Let me read it.\n{QWEN}", prompt="Fix the script, but don't run it.") == []
+    assert calls(QWEN, prompt="Fix the script, but don't run the tests.") == READ
+
+
 def test_no_call_is_made_when_the_tools_are_unknown():
     assert calls(QWEN, tools=()) == []
 
@@ -131,6 +154,21 @@ def test_no_call_is_made_when_the_tools_are_unknown():
     ("Reply with the fixture as bare JSON.", '{"name": "ferry", "arguments": {"berth": 4}}'),
     ("", f"A call looks like this on the wire:\n\n```xml\n{DSML}\n```"),
     ("", f"The parser now accepts both.\n\n~~~\n{QWEN}\n~~~"),
+    ("What would Qwen send to open a.txt?", QWEN),
+    ("Open a.txt in Qwen's way, but don't actually do it.", f"Here it is:\n{QWEN}"),
+    ("Qwen, a.txt. Don’t run it.", QWEN),
+    ("读取 a.txt 时模型会发送什么？", QWEN),
+    ("写出读取 a.txt 的那一段，不要执行。", QWEN),
+    ("Give me a JSON fixture for the read tool.", NAMED),
+    ("", f"Qwen would send this:\n\n{QWEN}"),
+    ("", f"模型会发送：\n{QWEN}"),
+    ("", f"Reply yes and I'll send this.\n{QWEN}"),
+    ("", f"Shall I send this?\n{QWEN}"),
+    ("", f"{QWEN}\nSay yes to run it."),
+    ("", "It ends with <|im_end|>"),
+    ("", "Cohere writes `<|START_ACTION|>` first."),
+    ("", "<|user|>\nHi\n<|assistant|>\nHello"),
+    ("", '<input name="q"/>'),
     ("", f"For example:\n{QWEN}"),
     ("", f"格式如下：\n{QWEN}"),
     ("", f"From the log.\n\n> {MARKUP['Llama']}"),

@@ -14,7 +14,8 @@ _NEVER_LAST = re.compile(
     r"(?:(?<=[\w,`] )(?:the|an|and|or|but|because|whose|than|your|our|their|its|my|such as|e\.g\.|whether|unless)"
     r"|\b(?:is|was|as|with|for|in|of|to|be|has|have|need|needs|add|create|use) a(?<!is a)|\b(?:this|it|there) is a"
     r"|, (?:which|so|that)|[,，、(（]"
-    r"|因为|但是|并且|以及|而且|如果|所以|然后|或者|例如|比如|从而|由于|一个|[，\s`](?:和|与|把|将|并|而|在|从))\Z"
+    r"|因为|但是|并且|以及|而且|如果|所以|然后|或者|例如|比如|从而|由于|一个|[，\s`](?:和|与|把|将|并|而|在|从)"
+    r"|(?:需要|应该|应当|必须|可以|建议)(?:先|再)?(?:在|把|将|从|向|对))\Z"
 )
 # These can end a sentence ("what it is for"), so they count only from a writer who has been using full stops.
 _SELDOM_LAST = re.compile(
@@ -23,6 +24,7 @@ _SELDOM_LAST = re.compile(
 )
 _FULL_STOP = re.compile(r"[a-z`)][.!?]\s|[。！？]")
 _NOT_PROSE = re.compile(r"\s*(?:[-*•>#|]|\d+[.)、])|    |\t")
+_BARE_MARKER = re.compile(r"(\d{1,2})([.)、])")
 _MARKDOWN = re.compile(r"\n\n#{2,4} [^\n]+\n+(?:[-|] |\d\. )|\n(?:- |\d\. )?\*\*[^*\n]+\*\*")
 _CODE_SPAN = re.compile(r"`[^`]*`")
 _LEFT_OPEN = re.compile(r"(?:^|\s)(?:`[^`\s][^`]*|\*\*[^\W\d][^*]*|\([A-Za-z][^()]*)\Z|（[^（）]*\Z")
@@ -40,15 +42,17 @@ def stops_in_code(text: str) -> bool:
     return not (forgot_to_close or tail.endswith("```"))
 
 
+def _last_line(text: str) -> str:
+    return text.rstrip().rpartition("\n")[2]
+
+
 def stops_in_a_sentence(text: str) -> bool:
     tail = text[-TAIL:].rstrip()
     before, _, line = tail.rpartition("\n")
     if line.startswith("|"):
-        return (
-            before.endswith("|")
-            and not line.endswith("|")
-            and line.count("|") < before.rpartition("\n")[2].count("|") - 1
-        )
+        return before.endswith("|") and not line.endswith("|") and line.count("|") < _last_line(before).count("|")
+    if marker := _BARE_MARKER.fullmatch(line):
+        return f"\n{int(marker[1]) - 1}{marker[2]}" in f"\n{before}" and bool(_WORD.search(_last_line(before)))
     if SENTENCE_END.search(line[-20:]) or len(_WORD.findall(line)) < _SHORTEST_CLAUSE or "```" in line:
         return False
     if _NEVER_LAST.search(line[-20:]) or _LEFT_OPEN.search(_CODE_SPAN.sub("code", line)):

@@ -69,22 +69,28 @@ DIALECTS = (
     Dialect("Mistral", "", rf"\[TOOL_CALLS\]{_NAME}\[ARGS\]", ""),
 )  # fmt: skip
 
-_TAG = r"(?:\w{1,12}:)?(?:tool[_-]?(?:calls?|use|code)|function[_-]calls?)"
+# Each new model brings its own spelling, but names its tags and special tokens with the same few words.
+_TAG = r"(?i:(?:\w{1,12}[:_])?(?:tool[_-]?(?:calls?|use|code)|function[_-]?calls?|mcp_tool)(?:[:_]\w{1,12})?)"
+_CALL_TOKEN = r"(?i:[a-z_▁]{0,20}?(?:tool(?!s?[_▁](?:resp|result|output))|function|action|call)[a-z_▁]{0,20}+)"
 
 # Where a call begins, in the dialects above however damaged, and in others that only ever get a note.
 OPENING = re.compile(
     "|".join((
         rf"<{_DSML}",
-        r"<[|｜]tool[▁_](?:call|sep)",
+        rf"(?:\[<|<)[|｜]{_CALL_TOKEN}(?:[|｜]?>|\Z)",
+        r"<\|\w{1,20}\|>\s{0,2}(?:tools?|function)?[ _]?call\b",  # the word follows a token that says nothing
+        r"<(?:call|function|default_api)[:.]\w|call:default_api[:.]|print\((?<![^\n]print\()default_api\.",
+        r"<(?:tool|tool_use|call|action) (?:name|tool)=\"[\w.-]+\">\s*+[<{]|<functions><\w",
+        r"functools\[\s*+\{|✿FUNCTION✿",
         _token("python (?:tag|start)"),
         rf"<{_TAG}(?: [^<>\n]{{1,100}})?>(?=\s*+(?:[<{{\[]|[\w.-]++\s*+[<({{]|[\w.-]*+\s*+\Z))",
         rf"<{_TAG}>(?=[^<>]{{1,500}}+</{_TAG}>\s*+\Z)",
         r"\[(?<![^\n]\[)[a-z]++[_.][\w.]++\((?=\w++=[\"'\d\[{]|\)\])",  # Llama's list of Python calls
         r"<function(?:=| name=\")\w",
-        r'<invoke name="|<arg_key>',
+        r'<(?:\w{1,12}:)?invoke (?:name|tool)="|<arg_key>',
         r"<\|channel\|>\w+ to=",
         r"\[TOOL_(?:CALLS?|REQUEST)\]",
-        r"\[(?:Tool [Cc]all|Calling tool|Called tool|调用工具)[:：]",
+        r"\[(?:Tool [Cc]all|Calling tool|Called tool|tool_(?:call|use)|调用工具|工具调用)[:：]",
         r"to=functions\.\w",
         r"```tool_(?:code|call)",
         r"Action: ?[\w.-]++\s++Action Input:",
@@ -93,5 +99,6 @@ OPENING = re.compile(
 
 # The last mark of a call, which may be all that a server left of it.
 CLOSING = re.compile(
-    rf"(?:</(?:{_DSML}\w+|{_TAG}|function|invoke|parameter|arg_value)>|{_token('tool calls? (?:section )?end')})\Z"
+    rf"(?:</(?:{_DSML}\w+|{_TAG}|function|invoke|parameter|arg_value)>"
+    rf"|<[|｜]{_CALL_TOKEN}[|｜]>|<{_CALL_TOKEN}\|>|<\|close\|>tools\w*<\|sep\|>)\Z"
 )

@@ -68,9 +68,16 @@ _ABLE = phrases(rf"\b(?:I|we) can {_ADVERBS}{_WORK_VERB}")
 # With no subject these could be directions for the user, so they count only in the midst of work.
 _UNSPOKEN_SUBJECT = phrases(
     rf"^(?:{_NOW},? {_WORKING}|{_WORKING}.*(?:\b{_NOW}\W*|[:…]|\.\.\.)$)",
-    rf"^(?:time to|proceeding (?:to|with)|moving on to|on to)\b|^{_NOW},? (?:{_WORK_VERB}|for |the ).*:$",
+    r"^(?:(?:ok|okay|alright|right|good|great|so)\W{1,3})?(?:time to|proceeding (?:to|with)|moving on to|on to)\b",
+    rf"^{_NOW},? (?:{_WORK_VERB}|for |the ).*:$",
     rf"(?:^|，)(?:现在|接下来|下面|下一步|接着|先|马上|正在|这就)[，：]?{_MEANS_ZH}{{0,4}}{_OBJECT_ZH}{_WORK_ZH}",
     r"(?:^|，)(?:继续|开始)(?!时|前|于|的|日|保持|加油|使用|关注)",
+)
+# "Writing the fix." has no room for another verb, as "Updating the driver helps." has.
+_CAPTION = phrases(rf"\A{_WORKING} (?:(?:the|an?) (?:\w+|\w+ \w+(?<!s))|it|them|that|{QUOTE})\.\Z")
+_STEP_HEADING = phrases(
+    rf"[.!。！]\n\n(?:#{{1,4}} |\*\*)(?:step \d+\W{{1,3}}(?:{_WORK_VERB}|{_WORKING})"
+    rf"|(?:第.步|步骤 ?\d+)[：: ]+{_WORK_ZH})[^\n.。✅✓]{{0,60}}\s*\Z"
 )
 _STATEMENT = phrases(
     r"^\S+ing\b(?:(?!\b(?:that|if|whether|what|why|how)\b).)*\b(?:is|are|was|were|\w+ed|shows|gives|works|takes"
@@ -96,6 +103,7 @@ _ASIDE = phrases(
     r"^if (?:that|this|it) (?:fails|doesn't)|^also \w+ing\b",
     r"^请?稍[等候]|^这(?:可能|样|将)|^然后|^[^0-9a-z\u3400-\u9fff⟨]+$",
 )
+_IMPERATIVE = phrases(rf"{_ADVERBS}{_WORK_VERB} (?:an?|the|it|them|your|me|this|that|one)\b")
 _STEP = re.compile(r"\s*+(?:[-*•]|\d{1,2}[.)、]|$)")
 _OWN_STEPS = phrases(
     rf"\b(?:{_WILL}|{_MUST}|let me)(?: now| first)?"
@@ -125,15 +133,36 @@ def leads_to_action(words: str) -> bool:
 def announces(words: str, *, at_work: bool) -> bool:
     if not at_work and _AGREES.match(words) and not _BEGINS.search(words):
         return False  # "Noted, I'll use tabs" accepts a rule
-    above_steps = next((line for line in reversed(words.split("\n")) if not _STEP.match(line)), "")
+    above_steps = without_steps(words).rpartition("\n")[2]
     if _OWN_STEPS.search(above_steps.rstrip()[-300:]):
         return True
-    for sentence in reversed(sentences(words)[-3:]):
+    close = sentences(words)[-3:]
+    # Alone, or under a question or a colon, such a caption is an answer.
+    if at_work and len(close) > 1 and close[-2].endswith((".", "!")) and _is_caption(close[-1]):
+        return True
+    for sentence in reversed(close):
         if intends(sentence, at_work=at_work):
             return True
         if not _ASIDE.search(sentence):
             break
     return False
+
+
+def _is_caption(sentence: str) -> bool:
+    return bool(_CAPTION.match(sentence)) and not (_STATEMENT.search(sentence) or _NOT_NOW.search(sentence))
+
+
+def opens_a_step(tail: str) -> bool:
+    """It ends on the heading of a step, with nothing under it."""
+    return bool(_STEP_HEADING.search(tail))
+
+
+def is_an_order(sentence: str) -> bool:
+    return bool(_IMPERATIVE.match(sentence))
+
+
+def without_steps(words: str) -> str:
+    return "\n".join(line for line in words.split("\n") if not _STEP.match(line))
 
 
 def acts_at_once(sentence: str) -> bool:

@@ -4,6 +4,7 @@ import re
 
 from dsh_guard.detect.endings import intent, request
 from dsh_guard.detect.endings.broken import stops_in_a_sentence, stops_in_code
+from dsh_guard.detect.endings.consent import asks_consent, hangs_on_user
 from dsh_guard.detect.endings.ending import Ending, Unfinished
 from dsh_guard.detect.endings.errors import is_provider_error
 from dsh_guard.detect.endings.handover import explains_stopping, hands_over, waits
@@ -76,13 +77,21 @@ def _stops_early(answer: str, ending: Ending) -> Unfinished | None:
     last = "".join(sentences(words)[-1:])
     if hands_over(words) or _is_dictated(last, ending.prompt):
         return None
-    if ending.expects_call and not waits(words):
+    if ending.expects_call and not (waits(words) or hangs_on_user(words)):
         return _CALL_LOST
     if request.asks_for(request.WORDING, ending.prompt) and not ending.calls_before:
         return None
     if stops_in_a_sentence(answer):
-        return _IN_A_SENTENCE
-    announces = intent.announces(words, at_work=ending.calls_before > 0) or intent.prints_its_command(answer[-TAIL:])
+        return None if asks_consent(last) else _IN_A_SENTENCE
+    return None if hangs_on_user(words) else _leaves_work(answer, words, last, ending)
+
+
+def _leaves_work(answer: str, words: str, last: str, ending: Ending) -> Unfinished | None:
+    announces = (
+        intent.announces(words, at_work=ending.calls_before > 0)
+        or intent.prints_its_command(answer[-TAIL:])
+        or (ending.calls_before > 0 and intent.opens_a_step(answer[-TAIL:]))
+    )
     if last.endswith((":", "：")) and not (ending.background_job and waits(last)):
         # No answer ends so, whatever was asked.
         return _ANNOUNCED if announces or ending.calls_before else _IN_A_SENTENCE

@@ -8,6 +8,7 @@ import re
 from itertools import islice
 
 from dsh_guard.detect.endings import request
+from dsh_guard.detect.endings.consent import awaits_answer
 from dsh_guard.detect.endings.dialects import CLOSING, OPENING
 from dsh_guard.detect.endings.ending import Ending, Leak
 from dsh_guard.detect.endings.handover import hands_over
@@ -24,7 +25,8 @@ _JSON_HEAD = 400
 
 _MID_SENTENCE = re.compile(r"""(?:[`"'“(（]|[^\W\d_] ?|^ {4,}.*|^\s*>.*)\Z""")
 _EXAMPLE = phrases(
-    r"\b(?:example|for instance|like (?:this|so)|looks? like|contains?|says)\b|例如|示例|比如|形如|格式|内容"
+    r"\b(?:example|for instance|like (?:this|so)|looks? like|contains?|says|would)\b",
+    r"例如|示例|比如|形如|格式|内容|(?<!我)会(?:发|输出|生成|这样)",
 )
 _BLOCK_HEADER = re.compile(r"(?:```\w*|^json)\s*\Z", re.MULTILINE)
 
@@ -36,7 +38,16 @@ _ARGUMENTS = re.compile(
 _ENVELOPE = re.compile(r'\{\s*"(?:tool_calls?|function_call|tool_uses?|tool|tool_name|action)"\s*:')
 _TODO_LIST = re.compile(r'\{\s*"todos"\s*:\s*\[\s*\{\s*"content"')
 _TOOL_KEY = re.compile(r'"(?:command|cmd|file_path|path|old_string|pattern|query|prompt)"\s*:')
-_WRITTEN_CALL = re.compile(r"\[?(?:functions\.)?([\w.]+)\((?:\w+ ?=|\{).*\)\]?|<(\w+)>\s*<\w+>.*</\2>", re.DOTALL)
+# Ways to write a call that only the name of an offered tool gives away. The first group holds that name.
+_WRITTEN_CALLS = tuple(
+    re.compile(pattern, re.DOTALL)
+    for pattern in (
+        r"\[?(?:functions\.)?([\w.]+)\((?:\w+ ?=|\{).*\)\]?",
+        r"<(\w+)>\s*<\w+>.*</\1>",
+        r'<(\w+) \w+=".*(?:/>|</\1>)',
+        r'(?:>>>|call:|functions\.)?([\w.-]+)(?::\d+)?\s?\{\s*"?\w+"?:.*\}',  # the server dropped the special tokens
+    )
+)
 
 
 def leak_in_text(ending: Ending, answer_start: int) -> Leak | None:
@@ -65,12 +76,21 @@ def _leak(ending: Ending, found: Leak) -> Leak | None:
     text = ending.text if found.channel == "text" else ending.thinking
     if request.asks_for(request.MARKUP, ending.prompt) or _is_example(text, found.start):
         return None
+    lead_in = _lead_in(text, 0, found.start)
+    # Thinking asks the user nothing.
+    if found.channel == "text" and awaits_answer(lead_in):
+        return None
+    forbidden = request.asks_for(request.NO_ACTION, ending.prompt)
+    if forbidden and not leads_to_action(lead_in):
+        return None
     rest = text[found.start :].rstrip()
     after = "" if CLOSING.search(rest[-100:]) else _words_after(rest)
     originals = Originals((ending.prompt, *ending.sources))
-    if hands_over(own_words(after)) or originals.contain(rest.removesuffix(after) or rest):
+    if awaits_answer(own_words(after)) or hands_over(own_words(after)):
         return None
-    calls = [] if _is_fenced(text, found.start) else read_calls(rest)
+    if originals.contain(rest.removesuffix(after) or rest):
+        return None
+    calls = [] if forbidden or _is_fenced(text, found.start) else read_calls(rest)
     if all(call.name in ending.tools and not originals.resemble(markup) for call, markup in calls):
         return Leak(found.channel, found.start, [call for call, _ in calls])
     return found
@@ -129,7 +149,8 @@ def _json_start(ending: Ending, text: str, begin: int) -> int | None:
         head = text[start : start + _JSON_HEAD]
         named = _NAMED.search(head)
         offered = bool(_TODO_LIST.match(head)) or (named is not None and named[1] in ending.tools)
-        if not offered and request.asks_for(request.JSON, ending.prompt):
+        wanted = request.JSON_REPLY if offered else request.JSON
+        if request.asks_for(wanted, ending.prompt) and not (offered and _lead_in(text, begin, start)):
             continue
         is_call = offered or _ENVELOPE.match(head) or (named and _ARGUMENTS.search(head))
         # Arguments with no name are too like any other JSON to count unless they end the reply.
@@ -143,8 +164,7 @@ def _written_call_start(ending: Ending) -> int | None:
     """`read(file_path="a")` or `<read><file_path>a</file_path></read>` as the last paragraph."""
     paragraph = ending.text[-TAIL:].rstrip().rpartition("\n\n")[2]
     for candidate in (paragraph, paragraph.rpartition("\n")[2]):
-        call = _WRITTEN_CALL.fullmatch(candidate)
-        if call and (call[1] or call[2]) in ending.tools:
+        if any((call := form.fullmatch(candidate)) and call[1] in ending.tools for form in _WRITTEN_CALLS):
             start = ending.text.rindex(candidate)
             return start if _is_introduced(ending.text, 0, start) else None
     return None

@@ -20,7 +20,7 @@ class Originals:
 
     def contain(self, call: str) -> bool:
         run = " ".join(_WORD.findall(unescape(call)))
-        return any(run in original for original in self._runs)
+        return bool(run) and any(run in original for original in self._runs)
 
     def resemble(self, call: str) -> bool:
         """Some text with markup has all its words, as search hits would. That is doubt enough not to run it."""

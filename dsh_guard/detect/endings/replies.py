@@ -19,23 +19,39 @@ _DELIBERATION = phrases(
     r"用户(?:想|要|问|希望|让|说|的问题|需要)|我(?:应该|需要|得)|^(?:嗯|等等)|让我|我来(?:回答|总结)",
 )
 _LONGEST_REPEAT = 20_000  # beyond this only an exact copy is known for one
-_SIGN_OFF = phrases(
-    r"\bnothing (?:more|else|further|left|remains|to (?:add|do))|\banything (?:more |else )?to add\b",
-    r"\bno (?:further|more|other|additional|remaining) (?:action|step|work|change|call|tool|task)",
-    r"\b(?:is|are|was|been|I'm|I am|all|already) (?:\w+ )?(?:done|completed?|finished|given|answered|provided)\b",
-    r"^(?:done|finished|completed?|all set)$|\b(?:task|work) (?:complete|done|finished)",
-    r"\b(?:that's|that is|that was) (?:all|it|everything)\b|\b(?:answer|reply|response) (?:above )?(?:stands|is final)",
-    r"\bI(?:'ve| have) (?:already )?(?:finished|completed|answered)\b|\bas (?:stated|said|above)\b|\bsee above\b",
-    r"(?:没有?|无需?|不需要)(?:什么|其他|其它|更多|别的|需要|要|可|进一步|额外|再|任何)*(?:的)?(?:补充|内容"
-    r"|操作|工作|事|做|步骤|修改)",
-    r"已经?(?:全部|都)?(?:完成|结束|给出|回答|做完)|^(?:全部|任务)?完成了?$|完毕|就这些|以上就是|如上|是完整的",
+_WORDS_GIVEN = r"(?:answer|reply|response|message|text|script|draft|plan|example|json|markup|snippet|translation)"
+# Each must end its clause: "nothing else" signs off, and "nothing else calls it" is an answer.
+_SIGN_OFFS = (
+    r"\bnothing(?: more| else| further| left| remains)+|\b(?:nothing|anything)(?: \w+){0,2} to (?:add|do|continue)",
+    r"\bno (?:further|more|other|additional|remaining) (?:tool )?(?:action|step|work|change|call|tool|task)s?",
+    r"\bno (?:tool|tool call|call|action)s?(?= (?:is|are|was|were|needed|required|necessary)\b)",
+    r"\bno need (?:to (?:call|use|run) (?:a|any) tools?|for (?:a|any) tool(?: call)?s?)",
+    r"\b(?:is|are|was|been|I'm|I am|all|already) (?:\w+ )?(?:done|completed?|finished|given|answered|provided)",
+    r"^(?:done|finished|completed?|all set)|\b(?:task|work) (?:complete|done|finished)",
+    rf"\b(?:that's|that is|that was) (?:all|it|everything)|\b{_WORDS_GIVEN} (?:above )?(?:stands|is final)",
+    rf"\b{_WORDS_GIVEN}(?: you (?:asked for|requested))? (?:is|was) (?:\w+ )?above",
+    rf"^(?:that|this|it|the above) (?:is|was) (?:the|my) (?:whole|full|complete|final|entire) {_WORDS_GIVEN}",
+    rf"^(?:that|this|it) (?:is|was) (?:just|only) (?:an example|an illustration|part of the {_WORDS_GIVEN})",
+    r"\bI(?:'ve| have) (?:already )?(?:finished|completed|answered)(?: (?:it|(?:the|your|my) \w+))?",
+    r"\bas (?:stated|said|above)|\bsee above",
+    r"(?:没有?|无)(?:什么|其他|其它|更多|别的|需要|要|可|进一步|额外|再|任何)+的?(?:补充|内容|操作|工作|事情?|做|步骤"
+    r"|修改|继续|添加)(?:的(?:内容|地方|事情?)?)?|没有补充",
+    r"(?:无需|不需要|不用|不必)(?:再|进一步|额外|其他|任何)*的?(?:补充|操作|继续|修改|(?:调用|使用)(?:任何)?工具|工具调用)",
+    r"已经?(?:全部|都)?(?:完成|结束|给出|回答|做完|写好|写完|完整)|^(?:全部|任务)?完成|完毕|就这些|是完整的",
+    r"^(?:以上|上面)(?:就是|即为?|是)[^是]{0,12}|如上(?:所述|所示)?|见上文?|(?:内容|回答|答案|脚本|文案|^)就?在上[面方文]",
 )
+_SIGN_OFF = phrases(
+    rf"(?:{'|'.join(_SIGN_OFFS)})"
+    r"(?: (?:is|are|was|were|needed|required|necessary|remains?|left|here|now|above|already|to (?:do|add|take|make)"
+    r"|for (?:this|that|now)(?: task| request)?|on my (?:end|side)|from me|as (?:is|written|requested)))*了?$"
+)
+_YES_OR_NO = re.compile(r"\W*(?:yes|no|right|是的?)\W*\Z", re.IGNORECASE)
 _COURTESY = phrases(
     r"^(?:ok(?:ay)?|yes|no|right|understood|sure|thanks|thank you|sorry)$|\blet me know\b|\bfeel free\b",
     r"^if you(?: need| have| want|'d like)",
     r"^(?:好的?|是的|明白|收到|谢谢)$|^如果?[你您]?还?[有需]|随时|告诉我",
 )
-_CLAUSE_BREAK = re.compile(r"[.,;:!?]+(?:\s|\Z)|[\n。，；：！？—]")
+_CLAUSE_BREAK = re.compile(r"[.,;:!?]+(?:\s|\Z)|[\n。，；：！？—…]| and (?=no |nothing |there )")
 _NEWS = phrases(
     r"\b(?:but|however|except|not|failed|fails|because)\b|n't\b(?! have anything)|[`/\d]|但|不过|除了|失败|未|因为"
 )
@@ -64,7 +80,7 @@ def adds_nothing(reply: str, earlier: str) -> bool:
     """Every clause only signs off or repeats the earlier answer. In doubt it is new, so that nothing is lost."""
     if not reply.strip() or reply.strip() == earlier.strip():
         return True
-    if len(reply) > _LONGEST_REPEAT:
+    if len(reply) > _LONGEST_REPEAT or _YES_OR_NO.match(reply):
         return False
     said = set(_clauses(earlier[-_LONGEST_REPEAT:]))
     return all(clause in said or _signs_off(clause) for clause in _clauses(reply))
