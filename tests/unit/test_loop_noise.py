@@ -6,7 +6,9 @@ from random import Random
 
 import pytest
 
+from dsh_guard.detect.loops.gates import CEILING
 from tests.support.cases import scan
+from tests.support.policy import Policy
 from tests.support.replies import LEAD, PROSE
 from tests.support.texts import gibberish, long_words, shuffled, words, write
 
@@ -36,7 +38,7 @@ def test_noise_is_cut_and_trimmed_whole(sort, lead, channel):
         verdict = scan(text, channel)
         assert verdict.cut < len(lead) + 2300
         assert text[: verdict.keep].rstrip() == lead.rstrip()
-        assert not verdict.data
+        assert verdict.data == ("chain" in sort and channel == "text")
 
 
 def test_gibberish_in_a_file_is_cut_later():
@@ -78,3 +80,40 @@ def test_what_only_looks_like_noise_is_healthy(name, channel):
 def test_noise_that_was_asked_for_passes():
     assert scan(" ".join(long_words(500)), prompt="Give me 500 random words, with only spaces between them.") is None
     assert scan(shuffled("🎉🚀🔥💯✨", 1000), prompt="Send me 1000 party emoji") is None
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    ["Give me words for a spelling bee, with spaces between.", "Generate 40 mnemonics for the wallet tests.",
+     "I need SEO keywords for the shop", "Please list synonyms of good", "给我一些英文单词，用空格分开"],
+)  # fmt: skip
+def test_words_that_were_asked_for_pass_but_not_without_end(prompt):
+    assert scan(" ".join(long_words(900)), prompt=prompt) is None
+    assert scan(" ".join(long_words(4000)), prompt=prompt).rule == "noise"
+    assert scan(gibberish(1500), prompt=prompt).cut < 2300
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    ["Write it in your own words.", "Write an essay of 300 words.", "Give me ten keywords.", "Why is my passphrase refused?",
+     "Write a function that counts words."],
+)  # fmt: skip
+def test_a_prompt_that_only_speaks_of_words_asks_for_no_chain(prompt):
+    assert scan(" ".join(long_words(900)), prompt=prompt).cut < 2300
+
+
+@pytest.mark.parametrize("seed", [0, 1], ids=["the same words", "others"])
+def test_a_chain_that_is_written_again_passes(seed):
+    again = " ".join(long_words(900, seed))
+    turn = Policy().turn({"text": " ".join(long_words(900, 0))}, {"text": again})
+    assert (turn.ending, turn.answer) == ("completed", again)
+    assert "let through" in turn.requests[1].note
+
+
+def test_a_second_chain_is_cut_at_the_ceiling_or_where_an_answer_decays_anew():
+    first = scan(" ".join(long_words(900)))
+    runaway = scan(" ".join(long_words(9000, 1)), earlier_cuts=[first])
+    assert (runaway.runaway, runaway.data, runaway.keep) == (True, False, 0)
+    assert CEILING < runaway.cut < 1.3 * CEILING
+    assert scan(" ".join(long_words(900, 2)), earlier_cuts=[first, runaway]).cut < 2300
+    assert scan(words(300) + " ".join(long_words(900, 1)), earlier_cuts=[first]).rule == "noise"

@@ -73,6 +73,16 @@ _REPEATS = re.compile(
 )
 _CHARACTERS = re.compile(r"[ -]?(?:char|byte|digit|letter|个?字(?!段)|位数)")
 _WORDS = re.compile(r"[ -](?:[a-z]+ )?words?\b")
+_WORD_LIST = re.compile(
+    r"\b(?:(?:key|buzz|stop)?words|word ?(?:list|salad|cloud|bank)s?|mnemonics?|pass ?phrases?"
+    r"|(?:seed|recovery) phrases?|vocabulary|synonyms|nouns|verbs|adjectives|(?:hash)?tags|search terms|lorem ipsum)\b"
+    r"|单词|词语|词汇|词表|关键[词字]|助记词|[同近]义词|成语|标签"
+)
+# "In your own words" tells how to write, and "ten keywords" has an amount.
+_MANNER_OR_AMOUNT = re.compile(
+    rf"(?:\b(?:in|with|using|without|about|avoid|why|how|what)\b(?: [^ ]+){{0,3}} |[用把].{{0,6}}"
+    rf"|(?:\d|\b(?!a\b)(?:{_ENGLISH}))(?: [a-z]+)? |[\d一二两三四五六七八九十百千]个.{{0,4}})\Z"
+)
 _COMPOSITION = re.compile(r"essay|article|story|summar|report|post\b|under |作文|文章|一篇|总结|以内")
 _MEASURE = re.compile(
     r"[ -]?(?:[mn]?s|(?:milli)?sec(?:ond)?s|min(?:ute)?s|hours|pixels|dollars|euros|cents|tokens|retries|attempts"
@@ -107,6 +117,7 @@ class Asked(Struct):
     characters: int = 0  # "a 4096-character string"
     cells: int = 0  # "a 32 by 32 matrix"
     repetition: bool = False  # text is to be repeated, with or without an amount
+    words: bool = False  # a list of words, with no amount
     quoted: tuple[str, ...] = ()  # what the copies are to be of, if the prompt spells it out
 
 
@@ -138,6 +149,15 @@ def _counts_items(before: str, after: str) -> bool:
         return bool(_COUNTS.search(before + after))
     noun = _ITEMS.match(after)
     return noun is not None and not _NOT_A_NOUN_PHRASE.search(noun[0])
+
+
+def _asks_for_words(sentence: str) -> bool:
+    for noun in _WORD_LIST.finditer(sentence):
+        before = sentence[max(0, noun.start() - _NEARBY) : noun.start()]
+        is_phrase = "phrase" in noun[0] or "mnemonic" in noun[0]  # its amount is not one of words
+        if _is_ordered(before) and (is_phrase or not _MANNER_OR_AMOUNT.search(before)):
+            return True
+    return False
 
 
 def _read(sentence: str, asked: Asked) -> bool:
@@ -179,6 +199,7 @@ def asked_in(prompt: str) -> Asked:
     hidden = _QUOTE.sub(lambda quote: _HIDDEN * len(quote[0]), text)
     asked, quoted, unnamed = Asked(), [], False
     for sentence in _SENTENCE.finditer(hidden):
+        asked.words = asked.words or _asks_for_words(sentence[0])
         if _read(sentence[0], asked):
             quotes = _QUOTE.findall(text, *sentence.span())
             quoted += [quote[1:-1] for quote in quotes if quote[0] != "`"]

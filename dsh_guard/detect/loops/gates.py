@@ -12,7 +12,7 @@ from collections.abc import Iterable, Sequence
 
 from dsh_guard.detect.loops.asked import asked_in
 from dsh_guard.detect.loops.context import Context, squeeze
-from dsh_guard.detect.loops.frames import next_report
+from dsh_guard.detect.loops.frames import LONG_FRAME, next_report
 from dsh_guard.detect.loops.periods import period_of, reduced, run_of
 from dsh_guard.detect.loops.sources import LONGEST_SOURCE
 from dsh_guard.detect.loops.trim import whole_end
@@ -27,6 +27,8 @@ _DEFAULT_THRESHOLD = Dupguard().threshold
 _MISCOUNT = 1.25  # models overshoot an amount that they were asked for
 _CELL = 6  # characters
 _UNCOUNTED = 2000  # characters of repetition that was asked for with no amount
+_UNCOUNTED_WORDS = 16_000  # and of a list of words
+_AT_ONCE = 2 * LONG_FRAME  # a run that begins so soon is what the reply set out to write
 _WRITTEN = 20_000  # characters that a verdict remembers
 _SHINGLE = 12
 _QUOTE = 100
@@ -97,7 +99,7 @@ class Gates:
     def _may_be_meant(self, finding: Finding) -> bool:
         context = self._context
         is_laid_out = finding.shape != "prose" and not finding.kind.noise
-        return context.channel != "reasoning" and (context.verbatim or is_laid_out)
+        return context.channel != "reasoning" and (context.verbatim or is_laid_out or finding.kind.words)
 
     def _is_outranked(self, finding: Finding) -> bool:
         """Whether the text is an exact repeat, for which the user has raised the threshold."""
@@ -128,6 +130,7 @@ class Gates:
             asked.characters if may_be_items else 0,
             0 if is_prose else asked.cells * _CELL,
             _UNCOUNTED if asked.repetition and not asked.items else 0,
+            _UNCOUNTED_WORDS if asked.words and finding.kind.words else 0,
         )
         return min(_MISCOUNT * length, ASKED_CEILING)
 
@@ -162,10 +165,15 @@ class Gates:
 
     def _is_same(self, finding: Finding, cut: Verdict) -> bool:
         """A second try may trip a rule sooner or later than the first did."""
+        if finding.kind.words and cut.rule == finding.kind.name and finding.start <= _AT_ONCE:
+            return True  # the model is not shown the words that were cut, so it will choose others
         return _resembles(finding.sample, cut.written) or _resembles(cut.sample, self._written(finding))
 
     def _ran_away_before(self, finding: Finding) -> bool:
-        return any(cut.runaway and _resembles(finding.sample, cut.written) for cut in self._earlier_cuts)
+        runaways = [cut for cut in self._earlier_cuts if cut.runaway]
+        if finding.kind.words:
+            return any(cut.rule == finding.kind.name for cut in runaways)
+        return any(_resembles(finding.sample, cut.written) for cut in runaways)
 
     def _written(self, finding: Finding) -> str:
         context = self._context

@@ -11,6 +11,8 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from dsh_guard.detect.loops.context import Context
 from dsh_guard.detect.loops.frames import LONG_FRAME, Frame, Rule
 from dsh_guard.detect.loops.verdict import Finding, Kind
@@ -18,6 +20,7 @@ from dsh_guard.detect.shape import TEMPLATE_TAG, Shape
 from dsh_guard.language import HAN, Text
 
 NOISE = Kind("noise", Text("The output decayed into noise.", "输出退化成了无意义的乱码。"), varied=True, noise=True)
+CHAIN = replace(NOISE, words=True)
 
 # Gibberish. Chinese, Japanese, Korean and Thai touch foreign words as a matter of course, and Greek is also maths.
 _SPACED_SCRIPTS = {
@@ -166,11 +169,12 @@ class _Sort(NamedTuple):
     allowance: int
     sound_end: Callable[[str], int]  # where sound text ends, in a text that ends with a frame of noise
     shape: Shape
+    kind: Kind = NOISE
 
 
 _SORTS = (
     _Sort(_is_gibberish, 1000, _after_sound_text, "prose"),
-    _Sort(_is_chain, 1500, _after_last_sentence, "prose"),
+    _Sort(_is_chain, 1500, _after_last_sentence, "prose", CHAIN),
     _Sort(_is_tags, 500, _before_tags, "prose"),
     _Sort(_is_emoji, 750, _after_last_words, "figures"),
     _Sort(_is_punctuation, 750, _after_last_words, "figures"),
@@ -214,7 +218,7 @@ class NoiseRule(Rule):
         if self._evidence < allowance:
             return None
         rounds = (frame.end - self._start) / _item_length(text)
-        return Finding(NOISE, self._start, self._keep, text, sort.shape, rounds)
+        return Finding(sort.kind, self._start, self._keep, text, sort.shape, rounds)
 
     def _begin(self, sort: _Sort) -> None:
         context = self._context

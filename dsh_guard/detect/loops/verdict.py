@@ -20,6 +20,7 @@ class Kind(Struct, frozen=True):
     near: bool = False  # it is found by likeness, so a raised `threshold` outranks it on exact repeats
     varied: bool = False  # its rounds differ from each other, as the items of a list do
     noise: bool = False  # it is never taken for a table or a list that the model means
+    words: bool = False  # but it may be a list of words
 
 
 class Finding(Struct, frozen=True):
@@ -36,7 +37,7 @@ class Verdict(Struct, frozen=True):
     cut: int  # code points streamed when the rule fired
     keep: int  # code points that stay
     sample: str  # a stretch of what repeats
-    data: bool  # a file, a fenced block or a table: if the model writes it again, it passes
+    data: bool  # a file, a fenced block, a table or a chain of words: if the model writes it again, it passes
     handler: LoopHandler
     why: Text
     unit: str  # what "Not a loop" shows and stores
