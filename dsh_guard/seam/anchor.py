@@ -34,8 +34,15 @@ class Anchor:
 
 def is_in_step(text: str, start: int) -> bool:
     """Whether the text ends in repeats, so that simply going on would write `text[start:]` once more."""
-    tail = "".join(text[start:].split())
-    earlier = "".join(text[max(0, 3 * start - 2 * len(text) - 40) : start].split())
+    line_start = text.rfind("\n", start) + 1
+    # Starting the unfinished line again is a way of going on, and that line may be one more of the rows above it.
+    begins_a_round = line_start > start and text[start:line_start].lstrip().startswith(text[line_start:].lstrip())
+    return _is_repeat(text, start, len(text)) or (begins_a_round and _is_repeat(text, start, line_start))
+
+
+def _is_repeat(text: str, start: int, end: int) -> bool:
+    tail = "".join(text[start:end].split())
+    earlier = "".join(text[max(0, 3 * start - 2 * end - 40) : start].split())
     return earlier.endswith(tail) or (tail + tail).find(tail, 1) < len(tail)
 
 

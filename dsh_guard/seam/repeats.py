@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from dsh_guard.detect.shape import weight
+from dsh_guard.detect.shape import shape_of, weight
 from dsh_guard.language import HAN
 from dsh_guard.protocol import Join
 from dsh_guard.seam.anchor import Anchor, is_in_step
@@ -102,20 +102,36 @@ def _only_looks_alike(ink: str, place: int) -> bool:
 
 
 def overlap(layout: Layout, anchor: Anchor, head: Head, at: int) -> Join | None:
-    """The model goes back to a place of its own choosing."""
+    """The model goes back to a place of its own choosing. Unasked, an equal row is the next row and no repeat."""
     for start in _places(layout, head, at):
         long_enough = weight(layout.ink[start : start + _REACH].lstrip()[:LONG]) >= LONG
         if long_enough and (found := _through(layout, head, at, start)):
             has_the_anchor = anchor.distinctive and start <= len(layout.text) - len(anchor.quote)
-            if has_the_anchor or not is_in_step(layout.text, start):
+            reopens_the_block = at > 0 and layout.fence is not None and start <= layout.fence.end() + 1
+            if has_the_anchor or reopens_the_block:
                 return found
+            if is_in_step(layout.text, start):
+                continue
+            if _is_next_round(layout, head, start, found.skip):
+                break
+            return found
     return next(filter(None, (_exactly(unit, head, at) for unit in _unfinished(layout))), None)
+
+
+def _is_next_round(layout: Layout, head: Head, start: int, end: int) -> bool:
+    """Whether what comes again is more of its kind: one whole row, or anything that then comes once more."""
+    lines = layout.ink[start:].lstrip()
+    is_row = "\n" not in lines and (layout.in_lines or shape_of(lines, verbatim=False) != "prose")
+    return (is_row and not layout.in_mid_line) or head.has(end + len(head.blanks(end)), lines)
 
 
 def last_line(layout: Layout, head: Head) -> Join | None:
     """The reply starts the last line again."""
     line = layout.ink.rpartition("\n")[2]
-    return _through(layout, head, 0, len(layout.ink) - len(line)) if _exactly(line, head, 0) else None
+    start = len(layout.ink) - len(line)
+    if not layout.in_mid_line and layout.ink.endswith(f"\n{line}\n{line}"):
+        return None  # one more equal row, from a server that strips the line break
+    return _through(layout, head, 0, start) if _exactly(line, head, 0) else None
 
 
 def _unfinished(layout: Layout) -> Iterator[str]:

@@ -181,6 +181,7 @@ def test_the_join_is_exact_wherever_the_cap_falls(way, habit):
         pytest.param("One.\n\n", "Two.", "One.\n\nTwo.", id="a server that strips them leaves ours"),
         pytest.param(CODE + "   ", " return 0", CODE + "    return 0", id="one that sees them completes the indentation"),
         pytest.param(LEAD, LEAD + REST, WHOLE, id="one that echoes the open message"),
+        pytest.param(TABLE, ROW * 2, TABLE + ROW * 2, id="equal rows from a server that strips blanks"),
         pytest.param("好的，" * 20, "好的，" * 10, "好的，" * 30, id="repeats that were asked for"),
     ],
 )  # fmt: skip
@@ -217,6 +218,32 @@ def test_after_a_loop(before, reply, whole):
     outcome = decide(seam, reply)[0]
     assert (seam.shown, seam.quote, type(outcome)) == (len(before), "", Join)
     assert applied(before, reply, outcome) == whole
+
+
+WALL, FLOOR, DOOR = (f"    {[1, *[cell] * 12, 1]},\n" for cell in (1, 0, 2))
+
+
+@pytest.mark.parametrize("rows", [FLOOR * 6, WALL + FLOOR * 12 + WALL, (FLOOR + DOOR) * 6], ids=len)
+@pytest.mark.parametrize("habit", ["obeys", "next", "line", "unrewound line"])
+def test_equal_rows_all_stay_wherever_the_cap_falls(rows, habit):
+    whole = f"```python\nlevel = [\n{rows}]\n```"
+    for cap in range(20, len(whole) - 6):
+        seam = Seam(whole[:cap], "note")
+        if habit == "unrewound line" and (seam.shown < seam.before.rfind("\n") or seam.before.endswith((",", " "))):
+            continue  # it is the very reply that was asked for, or the next cell
+        assert joined(seam.before, whole[taken_up(seam, habit) :]) == whole, cap
+
+
+@pytest.mark.parametrize("rounds", [1, 2, 27])
+@pytest.mark.parametrize("opening", ["```json\n[\n", "The map:\n\n", "```\n"])
+def test_after_a_loop_an_equal_row_is_the_next_row(opening, rounds):
+    for before, reply in ((opening + FLOOR, FLOOR * rounds + WALL), (opening + FLOOR + DOOR, (FLOOR + DOOR) * (rounds + 1))):  # fmt: skip
+        assert joined(before, reply, "after-loop") == before + reply
+
+
+def test_after_a_loop_a_block_that_is_written_anew_is_not_doubled():
+    block = "```json\n" + FLOOR * 9
+    assert joined("The map:\n\n```json\n" + FLOOR, block, "after-loop") == "The map:\n\n" + block
 
 
 PIECES = ["a", "name", "The ", " ", "    ", "\n", "\n\n", "```", "```python\n", "|", "---", "。", "好", "0, ", "Sure:\n\n", "🧾", PROSE[0], ROW]  # fmt: skip
