@@ -4,8 +4,10 @@ import re
 
 from dsh_guard.language import HAN
 from dsh_guard.protocol import Join
+from dsh_guard.seam.file_end import is_whole
 from dsh_guard.seam.layout import FENCE, open_fence
 from dsh_guard.seam.seam import Seam, wrapper_of
+from dsh_guard.seam.slips import has_slipped
 
 _WRAPPER = re.compile(
     r"\s*+(?P<remark>[^\n`~]++(?:`[^\n`]++`[^\n`]*+)*+\s*+)?(?P<fence>(?:`{3,}+|~{3,}+)[\w+#.-]*+\s*+)?"
@@ -19,6 +21,10 @@ _SIGN_OFF = re.compile(
     r"\b(?:file|document|content|script) (?:is|has been|should) (?:now|complete|finished|written|done)|"
     r"(?:rest|end|remainder) of (?:the )?file|to be continued|^\W*(?:done|continued)\W*$|"
     r"以上(?:就)?是|希望(?:这|对)|如(?:果|有|需).{0,12}(?:告诉我|告知)|已(?:经)?(?:写完|补全)|文件.{0,6}(?:完成|结束)|未完待续",
+    re.IGNORECASE,
+)
+_MORE_TO_COME = re.compile(
+    r"continue|next (?:part|message|reply|piece)|omit|brevity|truncat|remaining|未完|省略|继续|下一(?:部分|条|段)",
     re.IGNORECASE,
 )
 _BACKTICKS = re.compile(r"^[ \t]*+```", re.MULTILINE)
@@ -37,7 +43,8 @@ def _unfenced(seam: Seam, rest: str, marker: str, *, capped: bool) -> str | None
     inner = open_fence(seam.before)
     if len(fences) != 1 or fences[0]["language"].strip() or (inner and inner["marker"].startswith(marker)):
         return None
-    return (fragment + rest)[len(fragment) : fences[0].start()]
+    text = fragment + rest
+    return None if _MORE_TO_COME.search(text, fences[0].end()) else text[len(fragment) : fences[0].start()]
 
 
 def _may_end_in_a_remark(seam: Seam, rest: str) -> bool:
@@ -54,7 +61,7 @@ def _may_end_in_a_remark(seam: Seam, rest: str) -> bool:
     return sentence is not None and not _SENTENCE.search(text, earlier, sentence.start())
 
 
-def file_rest(seam: Seam, reply: str, *, capped: bool) -> str | None:
+def file_rest(seam: Seam, reply: str, *, capped: bool, path: str = "") -> str | None:
     """The exact text to append to the file. `capped` says that the reply hit the cap, so that more will follow."""
     join = seam.join(reply, final=True)
     if not isinstance(join, Join):
@@ -70,7 +77,9 @@ def file_rest(seam: Seam, reply: str, *, capped: bool) -> str | None:
     elif not capped and (wrapper["remark"] or _may_end_in_a_remark(seam, reply[join.skip :])):
         return None
     # A model that only echoes the quote has not shown that the file ends there.
-    return rest if rest and rest.strip() else None
+    if not rest or rest.isspace() or has_slipped(seam.before, rest):
+        return None
+    return rest if capped or is_whole(seam.before + rest, path, fenced=bool(wrapper["fence"])) else None
 
 
 def _is_remark(text: str, lead: str) -> bool:

@@ -22,7 +22,7 @@ from tests.support.seams import applied, decide, taken_up
 FENCED = {".py": "python", ".js": "js", ".h": "c", ".sh": "bash", ".json": "json", ".yaml": "yaml", ".csv": "csv",
           ".sql": "sql", ".css": "css", ".xml": "xml"}  # fmt: skip
 LOOSE = {".md": "markdown", ".rst": "prose"}
-LONGEST = 2500
+LONGEST, LONGEST_WRITE = 2500, 20_000
 TOKEN = re.compile(
     r"[^\r\n\w]?[A-Za-z_][a-z]{0,7}|[^\x00-\x7f]{1,2}|\d{1,3}| ?[^\s\w]{1,3}[\r\n]*|\s*[\r\n]+|\s+(?!\S)|.", re.S
 )
@@ -37,7 +37,7 @@ def read(path):
 
 
 def files(folders, rng):
-    """Endless (text, kind), each kind of file in turn."""
+    """Endless (text, kind, path), each kind of file in turn."""
     paths = defaultdict(list)
     for path in sorted(Path(top, name) for folder in folders for top, _, names in os.walk(folder) for name in names):
         chinese = path.suffix == ".mo" and "zh_" in str(path)
@@ -52,7 +52,7 @@ def files(folders, rng):
             except (OSError, ValueError):
                 text = ""
             if len(text) >= 1000 and "```" not in text and "\r" not in text:
-                yield text, kind
+                yield text, kind, path
                 continue
             found.remove(path)
             if not found:
@@ -79,13 +79,20 @@ def replies(answer, cut, opening):
         yield f"prefill, {habit}", prefilled, answer[taken_up(prefilled, habit) :]
 
 
-def written(text, cut):
-    """What becomes of a capped file whose rest comes bare, or wrapped and with remarks."""
-    seam, text = Seam(text[:cut], "file"), text + "\n"
-    rest = text[taken_up(seam, "obeys") :]
-    for name, reply in (("bare", rest), ("wrapped", f"Here is the rest:\n\n```\n{rest}```\n\nThe file is complete.")):
-        found = file_rest(seam, reply, capped=False)
-        yield f"file, {name}", "refused" if found is None else "exact" if seam.before + found == text else "wrong"
+def written(path, rng):
+    """What becomes of a capped file whose rest comes bare, or wrapped and with remarks, or stops in mid-line."""
+    text = read(path).rstrip() + "\n"
+    if len(text) > LONGEST_WRITE:
+        return
+    cut, stop = sorted((cap(text, rng), cap(text, rng)))
+    seam = Seam(text[:cut], "file")
+    start = taken_up(seam, "obeys")
+    wrapped = f"Here is the rest:\n\n````\n{text[start:]}````\n\nThe file is complete."
+    half = text[start:stop].rstrip("\n") if "\n" not in text[stop - 1 : stop + 1] else ""
+    for name, reply in (("bare", text[start:]), ("wrapped", wrapped), ("stops in mid-line", half)):
+        if reply:
+            found = file_rest(seam, reply, capped=False, path="" if path.suffix == ".mo" else path.name)
+            yield f"file, {name}", "refused" if found is None else "exact" if seam.before + found == text else "wrong"
 
 
 def main():
@@ -97,7 +104,7 @@ def main():
     args = parser.parse_args()
     rng, counts, held, writes = random.Random(args.seed), defaultdict(Counter), defaultdict(list), defaultdict(Counter)
     joins, seconds = 0, 0.0
-    for text, kind in files(args.folders, rng):
+    for text, kind, path in files(args.folders, rng):
         opening = f"```{kind}\n" if kind in FENCED.values() else ""
         answer = f"Here is the file:\n\n{opening}{text}\n```\n\nThat is all." if opening else f"{text}\n\nThat is all."
         for way, seam, reply in replies(answer, cap(answer, rng), opening):
@@ -111,7 +118,7 @@ def main():
             if args.show and got != answer:
                 at = len(commonprefix([answer, got]))
                 print(f"{way}: capped after {seam.before[-50:]!r}, got {got[max(0, at - 30) : at + 30]!r}, {outcome}")
-        for way, outcome in written(text, cap(text, rng)):
+        for way, outcome in written(path, random.Random(cap(text, rng))):
             writes[way][outcome] += 1
         if joins >= args.joins:
             break

@@ -12,9 +12,9 @@ from dsh_guard.protocol import Amend, Decision
 from dsh_guard.seam import file_rest
 from dsh_guard.seam.call import HalfCall
 
-# By tool: the argument that holds a file's content, and those that must be known besides. No other call can be
-# completed without a guess at the arguments that were still to come.
-_FILE_TOOLS = {"write": ("content", {"file_path"}), "str_replace_editor": ("file_text", {"command", "path"})}
+# By tool: the argument that holds a file's content, the one for its path, and others that must be known.
+# No other call can be completed without a guess at the arguments that were still to come.
+_FILE_TOOLS = {"write": ("content", "file_path", ()), "str_replace_editor": ("file_text", "path", ("command",))}
 _WORTH_FINISHING = 200  # characters
 
 _CALL_CAPPED = Text("A tool call reached the output limit.", "工具调用达到了输出上限。")
@@ -45,8 +45,9 @@ def _finishable(scope: Scope, attempt: Attempt, half: int) -> HalfCall | None:
     wanted = scope.settings.auto_continue.finish_writes and scope.host.drafts and not scope.session.draft.gave_up_file
     if not (wanted and committable and block.name in _FILE_TOOLS and (call := HalfCall.parse(block.text))):
         return None
-    key, needed = _FILE_TOOLS[block.name]
-    return call if call.key == key and needed <= call.others.keys() and len(call.content) >= _WORTH_FINISHING else None
+    key, path, needed = _FILE_TOOLS[block.name]
+    is_known = {path, *needed} <= call.others.keys()
+    return call if call.key == key and is_known and len(call.content) >= _WORTH_FINISHING else None
 
 
 def _ask_again(scope: Scope, attempt: Attempt, note: Text) -> Decision:
@@ -55,7 +56,11 @@ def _ask_again(scope: Scope, attempt: Attempt, note: Text) -> Decision:
 
 
 def on_piece(scope: Scope, attempt: Attempt, write: FileWrite) -> Decision:
-    rest = file_rest(write.seam, attempt.new_text, capped=attempt.capped) if attempt.half_call is None else None
+    _, path_key, _ = _FILE_TOOLS[attempt.blocks[write.block].name]
+    path = str(write.call.others[path_key])
+    rest = (
+        file_rest(write.seam, attempt.new_text, capped=attempt.capped, path=path) if attempt.half_call is None else None
+    )
     if rest is not None and not attempt.capped:
         scope.show("auto_continue", "continued", _FILE_FINISHED, rule="finish_writes")
         scope.count("continued")
