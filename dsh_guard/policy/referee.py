@@ -40,6 +40,8 @@ def decide(scope: Scope, attempt: Attempt, watcher: Watcher) -> Decision:
     if loop:
         on_loop = repeat_guard.on_loop if loop.verdict.handler == "repeat_guard" else dupguard.on_loop
         return on_loop(scope, attempt, loop)
+    if not failure:
+        scope.session.redraft(temperature=None)  # it was for the one request after a cut
     if failure and found:
         disguised = auto_continue.on_failure(scope, attempt, failure, found)
         return disguised or retry.on_failure(scope, attempt, failure, found)

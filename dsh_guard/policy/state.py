@@ -90,6 +90,7 @@ class Push(Struct, frozen=True):
     """A note about a reply that seemed unfinished, until it is known whether the note was needed."""
 
     answer: str = ""  # what the caller would have got without it
+    is_call: bool = False  # that answer is a well-formed call, so silence does not show that it was meant as text
 
 
 class Turn(Struct, frozen=True):

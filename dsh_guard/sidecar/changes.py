@@ -9,7 +9,8 @@ from dsh_guard.settings.store import Store
 from dsh_guard.storage.paths import Home
 
 _IGNORED_FILE = Text(
-    "The settings file was refused, and the last good settings stay.", "设置文件有误，继续使用上一份有效设置。"
+    "The settings file was refused. The last good settings apply, or else the defaults.",
+    "设置文件有误，将使用上一份有效设置；若没有则使用默认值。",
 )
 
 

@@ -307,3 +307,8 @@ def test_a_loop_after_a_probe_is_trimmed_where_it_began():
 def test_whole_calls_before_a_capped_file_run():
     turn = Policy().turn({"blocks": [READ, half_write(file_path="a", content=FILE)], "end": "length"}, DONE)
     assert [name for name, _ in turn.ran] == ["read"]
+
+
+def test_the_continuation_of_a_warmer_reply_is_not_warmer():
+    turn = Policy().turn(THINKING_LOOP, THINKING_LOOP, CAPPED, {"text": REST})
+    assert [request.temperature for request in turn.requests] == [None, None, 1.0, None]

@@ -185,3 +185,18 @@ def test_empty_closes_do_not_make_a_capped_answer_whole():
 def test_inline_thinking_that_a_continuation_only_closes_is_no_answer():
     first = {"blocks": [{"reasoning": PLAN}, {"text": f"<think>\n{LEAD}"}], "end": "length"}
     assert Policy().turn(first, {"text": "\n</think>\n"}, DONE).messages == [ANSWER]
+
+
+def test_thinking_alone_never_completes_half_an_answer():
+    turn = Policy().turn({"text": REPLY[:33], "end": "length"}, {"reasoning": PLAN})
+    assert (turn.ending, turn.answer) == ("blocked", REPLY[:33])
+
+
+def test_silence_after_a_leaked_call_does_not_make_the_markup_the_answer():
+    turn = Policy().turn({"text": MARKUP}, {"reasoning": PLAN}, READ, DONE)
+    assert (turn.answer, len(turn.ran)) == (ANSWER, 1)
+
+
+def test_the_report_tells_of_an_answer_that_broke_off_and_could_not_be_continued():
+    turn = Policy().turn(LOOK, {"text": REPLY[:33]}, {"status": 401, "message": "Bad API key"})
+    assert (turn.ending, turn.report.cause, turn.report.status) == ("completed", "bad-key", "person")

@@ -1,12 +1,12 @@
 // The page's way in, through the host's authenticated gateway, and the /guard command.
 import { once } from 'node:events'
 import { manifest } from '../process/manifest.js'
+import { starting } from '../texts.js'
 
 /** @typedef {import('../types.js').Bridge} Bridge */
 
 const PAGE_CALL_MS = 30_000
 const USAGE = '[status|on|off|doctor]'
-const STARTING = { en: 'The sidecar is starting.', zh: '守护进程正在启动。' }
 const NOT_OPEN = {
   en: 'This conversation is not open in DSH. Reload the page.',
   zh: 'DSH 没有打开这个对话，请刷新页面。',
@@ -20,7 +20,7 @@ const textOf = ({ message, text }) => text ?? { en: message, zh: message }
 
 /** @param {Bridge} bridge @param {string} method @param {unknown} params */
 async function ask({ sidecar, board }, method, params) {
-  if (!sidecar.channel) throw refusal(board.snapshot.status.text ?? STARTING)
+  if (!sidecar.channel) throw refusal(board.snapshot.status.text ?? starting)
   return sidecar.channel.call(method, params ?? {}, PAGE_CALL_MS)
 }
 

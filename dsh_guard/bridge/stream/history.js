@@ -4,7 +4,7 @@
 //
 // So a continuation adds only its text to a message. If it makes calls, it becomes a message of its own, after
 // the message and the note that it was shown. Calls whose thinking came unsigned, because the reply never
-// finished, are dropped. Thinking that has lost what it led to goes with it. Nothing empty follows a call.
+// finished, are dropped. Thinking that has lost what it led to goes with it. No text follows a call.
 import { randomUUID } from 'node:crypto'
 
 /** @typedef {import('../types.js').Block} Block */
@@ -54,9 +54,19 @@ function replayOf({ type, replay, final }) {
   return replay?.type === type && !isEdited ? replay : { type }
 }
 
+/** @param {Block[]} blocks */
+function textFirst(blocks) {
+  const at = blocks.findIndex(isCall)
+  const late = at < 0 ? [] : blocks.slice(at).filter(({ type }) => type === 'text')
+  const moved = late.map((block) => ({ ...block, replay: undefined }))
+  return blocks.filter((block) => !late.includes(block)).toSpliced(at, 0, ...moved)
+}
+
 /** One reply's blocks, as they may be stored. @param {Block[]} blocks @param {Origin} origin @returns {Committed} */
 export function committable(blocks, { response }) {
-  const kept = blocks.filter((block) => (isCall(block) ? block.runs : block.text || (isThinking(block) && block.final)))
+  const kept = textFirst(
+    blocks.filter((block) => (isCall(block) ? block.runs : block.text || (isThinking(block) && block.final))),
+  )
   if (blocks.some((block) => !isThinking(block))) kept.length = kept.findLastIndex((block) => !isThinking(block)) + 1
   const message = { content: kept.map(contentOf), replay: response && { response, blocks: kept.map(replayOf) } }
   return kept.some((block) => isCall(block) && !block.final) ? withThinking(message) : message

@@ -32,7 +32,8 @@ def on_end(scope: Scope, attempt: Attempt) -> Decision:
         return ending
     if attempt.capped and attempt.new_text.strip():
         return capped.go_on(scope, attempt)
-    if not attempt.capped and (decision := stopped.on_stop(scope, attempt)):
+    has_news = not going or attempt.new_text.strip()
+    if has_news and not attempt.capped and (decision := stopped.on_stop(scope, attempt)):
         return decision
     return silence.on_silence(scope, attempt)
 
@@ -47,8 +48,9 @@ def _fruitless(scope: Scope, attempt: Attempt, going: Continuation) -> Decision 
         return capped.give_up_or_compact(scope, attempt.without_the_last_reply())
     if added and not (attempt.capped and is_retold(added, going.before)):
         return None
-    prefilled = not going.note
-    if not attempt.capped and (going.after == "loop" or looks_finished(attempt.answer) or prefilled):
+    # After a loop or with prefill, a model that stops at once is ending its text. One that only thinks is not.
+    ends_here = (going.after == "loop" or not going.note) and not attempt.new_thinking
+    if not attempt.capped and (ends_here or looks_finished(attempt.answer)):
         scope.decline("auto_continue", "The model had nothing to add, and the answer reads as complete.")
         return recovery.end(scope, attempt, "completed")
     if attempt.end.failure or (attempt.new_thinking and not added):

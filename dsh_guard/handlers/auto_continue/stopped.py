@@ -61,7 +61,7 @@ def on_stop(scope: Scope, attempt: Attempt) -> Decision | None:
     """None for a reply that is merely empty."""
     push, found = scope.session.turn.push, _judge(scope, attempt)
     leaks = found is not None and found.leak is not None
-    if push and push.answer and not leaks and (not attempt.answer or adds_nothing(attempt.answer, push.answer)):
+    if push and push.answer and not leaks and _stands_by(attempt, push):
         scope.decline("auto_continue", "The model had nothing to add, so its earlier answer stands.")
         return recovery.restore(scope, attempt, push.answer)
     if not found or found.kind == "error_as_content":
@@ -82,13 +82,18 @@ def on_stop(scope: Scope, attempt: Attempt) -> Decision | None:
     return _push(scope, attempt, found, attempt.answer)
 
 
+def _stands_by(attempt: Attempt, push: Push) -> bool:
+    return adds_nothing(attempt.answer, push.answer) if attempt.answer else not push.is_call
+
+
 def _spend_push(scope: Scope) -> Text | None:
     return _PUSHED_ENOUGH if scope.session.ledger.streak.pushes >= _MOST_PUSHES else capped.spend(scope)
 
 
 def _push(scope: Scope, attempt: Attempt, found: Unfinished, answer: str) -> Decision:
     note, earlier = notes.UNFINISHED[found.kind], scope.session.turn.push
-    scope.session.push(Push(max(answer, earlier.answer if earlier else "", key=len)))
+    longest = max(answer, earlier.answer if earlier else "", key=len)
+    scope.session.push(Push(longest, is_call=bool(found.leak and found.leak.calls)))
     scope.show("auto_continue", "nudged", found.why, note=scope.in_language(note), rule=found.kind)
     return recovery.nudge(scope, attempt, note)
 

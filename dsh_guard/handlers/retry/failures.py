@@ -150,15 +150,14 @@ def _go_on(scope: Scope, attempt: Attempt, pause: Pause, *, switched: bool) -> D
 def _give_up(scope: Scope, attempt: Attempt, failure: Failure, found: Classification, refusal: Text) -> Decision:
     going = attempt.continuation
     attempt = attempt.without_calls()
-    if going and going.after == "break":
-        scope.decline("retry", f"The continuation failed ({found.cause}), so the answer stands as it was.")
-        return recovery.end(scope, attempt.without_the_last_reply(), "completed")
     why = sentence(found.label) + refusal + found.hint
     reports.conclude(scope, reports.of_failure(scope, found, why))
     excerpt = _excerpt(attempt)
     scope.show("retry", "gave-up", why, rule=_rule(found), excerpt=excerpt, unrecognised=not found.recognised)
+    if going and going.after == "break":  # without the guard's continuation, the turn would have completed
+        return recovery.end(scope, attempt.without_the_last_reply(), "completed")
     kept = attempt if attempt.worth_keeping else attempt.without_the_last_reply()
-    return recovery.end(scope, kept, "error", f"{failure.message}\n\ndsh-guard: {scope.in_language(why)}")
+    return recovery.end(scope, kept, "error", f"{failure.message}\n\n— dsh-guard: {scope.in_language(why)}")
 
 
 def _excerpt(attempt: Attempt) -> str:

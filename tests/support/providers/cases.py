@@ -166,6 +166,7 @@ CASES = [
     # Not on OpenAI's Responses: there DSH alone drops the call and leaves its reasoning with no follower.
     replace(cut_in_call("cap-in-bare-call", capped), routes=[name for name in STRICT if name != "responses"]),
     cut_in_call("cap-in-second-call", capped, FIRST, READ),
+    recovers("cap-in-text-after-a-call", capped(THINK, READ, FIRST), calls=[READ]),
     cut_in_call("cap-then-break-in-call", broken, SECOND, READ, before=[capped(THINK, FIRST)]),
     cut_in_call("break-in-second-call", broken, READ),
     recovers("break-in-answer", broken(THINK, FIRST), reply(THINK, SECOND, READ), calls=[READ]),
