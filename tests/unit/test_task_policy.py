@@ -200,3 +200,7 @@ def test_silence_after_a_leaked_call_does_not_make_the_markup_the_answer():
 def test_the_report_tells_of_an_answer_that_broke_off_and_could_not_be_continued():
     turn = Policy().turn(LOOK, {"text": REPLY[:33]}, {"status": 401, "message": "Bad API key"})
     assert (turn.ending, turn.report.cause, turn.report.status) == ("completed", "bad-key", "person")
+
+
+def test_one_reply_of_thinking_alone_does_not_end_an_answer_at_a_full_stop():
+    assert Policy().turn({"text": LEAD, "end": "length"}, {"reasoning": PLAN}, {"text": WHOLE}).answer == WHOLE

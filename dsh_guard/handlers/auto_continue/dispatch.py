@@ -50,7 +50,8 @@ def _fruitless(scope: Scope, attempt: Attempt, going: Continuation) -> Decision 
         return None
     # After a loop or with prefill, a model that stops at once is ending its text. One that only thinks is not.
     ends_here = (going.after == "loop" or not going.note) and not attempt.new_thinking
-    if not attempt.capped and (ends_here or looks_finished(attempt.answer)):
+    was_asked_twice = not attempt.new_thinking or scope.session.draft.silences > 0
+    if not attempt.capped and (ends_here or (was_asked_twice and looks_finished(attempt.answer))):
         scope.decline("auto_continue", "The model had nothing to add, and the answer reads as complete.")
         return recovery.end(scope, attempt, "completed")
     if attempt.end.failure or (attempt.new_thinking and not added):
