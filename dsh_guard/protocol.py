@@ -84,6 +84,10 @@ class Reason(Struct):
     error: Failure | None = None
     reason: Canceller | None = None  # of an aborted turn
 
+    @property
+    def is_shutdown(self) -> bool:
+        return self.kind == "interrupted" or (self.reason is not None and self.reason.kind == "disposed")
+
 
 class TurnEnd(Event, tag="turn/end"):
     turn: int
@@ -411,6 +415,7 @@ class Report(Command, frozen=True):
     warning: bool = False
     alert: bool = False  # worth telling a user who is away
     session: str = ""
+    topic: str = ""  # a warning that the next `changed` of this topic outdates
 
 
 class Changed(Command, frozen=True):

@@ -29,6 +29,9 @@ export class Board extends EventEmitter {
     notices: {},
   }
 
+  /** @type {string | undefined} */
+  #toastTopic
+
   constructor() {
     super()
     this.setMaxListeners(0) // one for each open tab
@@ -40,8 +43,10 @@ export class Board extends EventEmitter {
     this.emit('update')
   }
 
-  /** @param {Text} text @param {string} [conversation] without one, every tab shows it */
-  toast(text, conversation) {
+  /** @param {Text} text @param {string} [conversation] without one, every tab shows it
+   * @param {string} [topic] whose next change outdates it */
+  toast(text, conversation, topic) {
+    this.#toastTopic = topic
     this.update({ toast: news(text, conversation) })
   }
 
@@ -63,8 +68,11 @@ export class Board extends EventEmitter {
 
   /** @param {'settings' | 'journal'} topic */
   changed(topic) {
-    const { revisions } = this.snapshot
-    this.update({ revisions: { ...revisions, [topic]: revisions[topic] + 1 } })
+    const { revisions, toast } = this.snapshot
+    this.update({
+      revisions: { ...revisions, [topic]: revisions[topic] + 1 },
+      toast: topic === this.#toastTopic ? null : toast,
+    })
   }
 }
 

@@ -92,7 +92,7 @@ function onCommand(bridge, surface, method, params) {
       if (params.topic === 'settings') bridge.sidecar.channel?.notify('sync', {})
       return board.changed(params.topic)
     case 'report':
-      if (params.warning) board.toast(params.text)
+      if (params.warning) board.toast(params.text, undefined, params.topic)
       if (params.alert) board.alert(params.text, params.session)
       if (surface === 'headless' || (surface !== 'interactive' && (params.warning || params.alert))) print(params.text)
   }

@@ -30,6 +30,7 @@ MAX_SESSIONS = 1000  # idle ones beyond this are forgotten; their next prompt wo
 MAX_ALLOWED = 50  # strings in one conversation
 _CHANNELS: dict[type[protocol.Delta], Channel] = {protocol.ReasoningDelta: "reasoning", protocol.TextDelta: "text"}
 _NOT_A_LOOP = Text("You said that it was not a loop.", "你确认这不是循环。")
+_SWITCHED_OFF = Text("The guard was switched off.", "守护已关闭。")
 _CANCELLED = Text("You ended the wait.", "你结束了等待。")
 
 
@@ -119,6 +120,8 @@ class Guard:
         session, completed = scope.session, end.reason.kind == "completed"
         if completed and scope.on and session.ledger.spent.follow_ups and not session.turn.conclusion:
             scope.count("recovered")
+        if end.reason.kind == "aborted" and not end.reason.is_shutdown and session.turn.wait_began is not None:
+            self._cut_wait_short(scope, _CANCELLED)
         reports.close_turn(scope, end.reason)
         wanted = scope.on and not session.turn.followed_up
         if end.reason.kind == "max-tokens" and not scope.settings.auto_continue.enabled:
@@ -130,7 +133,10 @@ class Guard:
     def _on_wait_cancelled(self, scope: Scope) -> None:
         if (turn := scope.session.resumable) is not None:
             self._choose(replace(scope.choices, declined_turn=turn))
-        scope.record("retry", scope.mark("retry", "cancelled", _CANCELLED))
+        self._cut_wait_short(scope, _CANCELLED)
+
+    def _cut_wait_short(self, scope: Scope, why: Text) -> None:
+        scope.record("retry", scope.mark("retry", "cancelled", why))
         self._end_wait(scope)
         scope.session.close_errand()
 
@@ -254,8 +260,7 @@ class Guard:
             scope = self._scope_of(session)
             if not scope.on and (session.turn.wait_began is not None or session.resumable is not None):
                 self.outbox.append(protocol.Release(session.id))
-                self._end_wait(scope)
-                session.close_errand()
+                self._cut_wait_short(scope, _SWITCHED_OFF)
 
     def shut_down(self) -> None:
         """The host has gone, and its open turns with it."""

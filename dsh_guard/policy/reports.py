@@ -53,7 +53,6 @@ def close_turn(scope: Scope, reason: Reason) -> None:
 
 def _conclusion(scope: Scope, reason: Reason) -> Conclusion:
     session = scope.session
-    shut_down = reason.kind == "interrupted" or bool(reason.reason and reason.reason.kind == "disposed")
     until = session.ledger.report.waiting_until if session.ledger.report else None
     if session.turn.conclusion:
         return session.turn.conclusion
@@ -61,7 +60,7 @@ def _conclusion(scope: Scope, reason: Reason) -> Conclusion:
         found = classify(reason.error, scope.settings.retry, scope.now.wall, session.provider)
         return of_failure(scope, found, sentence(found.label) + found.hint)
     cause = _BY_ENDING.get(reason.kind, "blocked")
-    if shut_down:
+    if reason.is_shutdown:
         cause = "killed-in-wait" if until else "interrupted"
     status, label = TURN_CAUSES[cause]
     return Conclusion(cause, status, sentence(label), until if cause == "killed-in-wait" else None)

@@ -15,7 +15,9 @@ _IGNORED_FILE = Text(
 
 
 class Changes:
-    def __init__(self, home: Home, store: Store, send: Callable[[Command], None], warn: Callable[[Text], None]) -> None:
+    def __init__(
+        self, home: Home, store: Store, send: Callable[[Command], None], warn: Callable[[Text, str], None]
+    ) -> None:
         self._home, self._store, self._send, self._warn = home, store, send, warn
         self._journal_stamp: int | None = None
         self._settings: object = None
@@ -40,6 +42,6 @@ class Changes:
         cautions = [store.problem + _IGNORED_FILE] if store.problem else [*warnings(store.settings).values()]
         for caution in cautions:
             if caution not in self._announced:
-                self._warn(caution)
+                self._warn(caution, "settings")
         self._announced = cautions
         return True

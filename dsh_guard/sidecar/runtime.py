@@ -128,8 +128,8 @@ class Runtime:
             for rival in rivals_in(self._home.dsh / "profiles" / self._hello.profile):
                 self._warn(rival.problem + rival.fix)
 
-    def _warn(self, text: Text) -> None:
-        self._send(Report(text, warning=True))
+    def _warn(self, text: Text, topic: str = "") -> None:
+        self._send(Report(text, warning=True, topic=topic))
         self.remark("guard", text.en)
 
     def _log_path(self) -> Path:

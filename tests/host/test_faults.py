@@ -10,7 +10,7 @@ import pytest
 
 from dsh_guard.demo.host import guard_row
 from tests.support import eventually
-from tests.support.hosts import finish_headless, is_gone, sidecars
+from tests.support.hosts import Home, finish_headless, is_gone, sidecars
 from tests.support.replies import ANSWER, ANSWER_LOOP, BUSY, CAPPED, DONE, LEAD, PROSE, REST, UNIT, WHOLE, limited
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="POSIX signals and shell wrappers")
@@ -33,12 +33,21 @@ for line in real.stdout:
     return str(wrapper)
 
 
+@pytest.fixture(scope="module")
+def struck(tmp_path_factory, model):
+    """One home for all faults, so that one host without the plugin can reopen all their sessions."""
+    home = Home(tmp_path_factory.mktemp("struck"), model)
+    home.damaged = []
+    yield home
+    home.assert_reopens(home.damaged)
+
+
 @pytest.mark.parametrize("fault", [signal.SIGKILL, signal.SIGSTOP, signal.SIGUSR1], ids=["killed", "frozen", "garbage"])
 @pytest.mark.parametrize(
     "moment", ["before a stream", "in a stream", "in a splice", "in a failing splice", "in a wait"]
 )
-def test_a_fault_loses_no_text_and_the_guard_comes_back(home, tmp_path, fault, moment):
-    with home.sdk(rows=[guard_row(garbled(tmp_path))] if fault == signal.SIGUSR1 else None) as dsh:
+def test_a_fault_loses_no_text_and_the_guard_comes_back(struck, tmp_path, fault, moment):
+    with struck.sdk(rows=[guard_row(garbled(tmp_path))] if fault == signal.SIGUSR1 else None) as dsh:
         assert dsh.turn(DONE).answer == ANSWER
         victim = sidecars(dsh.process)[0]
 
@@ -62,7 +71,7 @@ def test_a_fault_loses_no_text_and_the_guard_comes_back(home, tmp_path, fault, m
         assert (turn.answer, turn.ending) == (answer, ending)
         eventually(lambda: is_gone(victim))
         eventually(lambda: dsh.turn(CAPPED, {"text": REST}).answer == WHOLE)
-    home.assert_reopens([turn.session])
+    struck.damaged.append(turn.session)
 
 
 def test_a_restart_does_not_refill_the_budget(home):
@@ -96,7 +105,8 @@ def test_headless_reports_each_action_and_exits_by_itself(home):
     assert (run.status, run.answer) == (0, LEAD + UNIT + REST)
     summaries = [line.split(".")[0].removeprefix("dsh-guard: ") for line in run.lines]
     assert summaries == ["Retrying", "Recovered from a failure", "Cut a loop", "Continued a truncated answer"]
-    assert len(home.log().splitlines()) == len(home.journal.incidents()) == 4
+    assert len(home.journal.incidents()) == 4
+    assert len(home.log().splitlines()) == 5  # and what the probe for prefill found
 
 
 def test_headless_exits_after_a_stall(home):

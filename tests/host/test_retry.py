@@ -61,6 +61,7 @@ def test_a_permanent_error_in_a_continuation_ends_as_that_error_with_the_text_ke
     turn = dsh.turn(CAPPED, {"status": 401, "message": "Incorrect API key provided"})
     assert (turn.ending, turn.answer, len(turn.requests)) == ("error", LEAD, 2)
     assert "Incorrect API key" in turn.error["message"]
+    assert turn.of_type("llm/retry") == []
     assert "Write the rest" not in dsh.turn(DONE, session=turn.session).requests[0].sent
 
 

@@ -151,7 +151,8 @@ def test_switching_the_guard_off_ends_a_countdown(how):
     policy = Policy()
     switch = {"here": lambda _: policy.guard.switch("s", enabled=False), "everywhere": lambda _: policy.configure({"enabled": False})}  # fmt: skip
     policy.on_wait = switch[how]
-    assert len(policy.turn(limited(200)).requests) == 1
+    turn = policy.turn(limited(200))
+    assert (len(turn.requests), turn.incidents) == (1, ["retried", "cancelled"])
 
 
 def test_the_report_adds_up_every_attempt_and_wait():

@@ -204,3 +204,8 @@ def test_the_report_tells_of_an_answer_that_broke_off_and_could_not_be_continued
 
 def test_one_reply_of_thinking_alone_does_not_end_an_answer_at_a_full_stop():
     assert Policy().turn({"text": LEAD, "end": "length"}, {"reasoning": PLAN}, {"text": WHOLE}).answer == WHOLE
+
+
+def test_the_same_announcement_again_costs_no_further_request_and_is_not_reported_finished():
+    turn = Policy().turn(LOOK, ANNOUNCED)
+    assert (len(turn.requests), turn.report.cause) == (3, "unfinished")

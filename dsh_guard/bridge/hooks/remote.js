@@ -125,14 +125,15 @@ export function serveRemote(bridge) {
   async function handler({ agent, rawInput }) {
     const session = sessions.of(agent)
     const word = rawInput.trim().toLowerCase() || 'status'
+    // The command's row is hidden in a conversation that has no prompt yet, and folded away in a running turn.
+    const isRowHidden = !session.prompt || agent.status === 'running'
     await bridge.sidecar.ready()
     sessions.channelFor(session)
     /** @param {unknown} error */
     const failed = (error) => ({ ok: false, text: textOf(error) })
     const reply = await ask(bridge, 'command', { session: session.id, word }).catch(failed)
     const { ok, text } = word === 'doctor' ? await doctor(bridge).catch(failed) : reply
-    // The command's row stays hidden in a conversation that has no prompt yet.
-    if (!session.prompt) board.toast(text, session.id)
+    if (isRowHidden) board.toast(text, session.id)
     // Only the sidecar knows the language, so without it this is a guess.
     const language = reply.language ?? (/\p{Script=Han}/u.test(session.prompt) ? 'zh' : 'en')
     return { kind: ok ? 'success' : 'error', text: text[language] }

@@ -53,7 +53,6 @@ export function guardRetries({ ctx, sessions, waits }) {
     if (decision?.decision === 'retry') return taken ? RETRY : retry(session, decision, payload, async () => undefined)
     if (!decision && draft.isFirstPart) return taken ? RETRY : undefined
     // Anything else needs an attempt to be carried out in.
-    if (!draft.slots.isEmpty) announce(session, payload, 0)()
     const closing = decision ?? { decision: 'end', reason: 'max-tokens', message: '' }
     session.turn.plan({ kind: 'resume', outcome: { ...outcome, decision: closing }, decidedBy: channel })
     return RETRY

@@ -59,7 +59,11 @@ export function closing(session, outcome, historyLength) {
       const { code, message } = decision.failure
       turn.plan({ kind: 'offer', outcome, hostRetries: decision.host_retries === true })
       // Nothing is decided yet, so the marks wait for the attempt that follows.
-      return [...spent, { type: 'finish', reason: { kind: 'error', failure: ending.failure ?? { code, message } } }]
+      return [
+        ...draft.slots.blankAll(),
+        ...spent,
+        { type: 'finish', reason: { kind: 'error', failure: ending.failure ?? { code, message } } },
+      ]
     }
     case 'end': {
       const failure = { code: 'GUARD_STOPPED', ...ending.failure, message: decision.message }

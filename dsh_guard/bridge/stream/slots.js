@@ -10,10 +10,6 @@ export class Slots {
   #slots = []
   #next = 0
 
-  get isEmpty() {
-    return this.#slots.length === 0
-  }
-
   /** @param {string} type @param {number} [index] the adapter's own, for chunks that pass as they are */
   open(type, index = this.#next) {
     this.#slots.push({ index, type, open: true })
@@ -30,6 +26,11 @@ export class Slots {
   blank(index) {
     for (const slot of this.#slots) slot.open &&= slot.index !== index
     return { type: 'block-end', index, block: EMPTY }
+  }
+
+  /** Takes everything off the screen. */
+  blankAll() {
+    return this.#slots.filter((slot) => slot.open).map(({ index }) => this.blank(index))
   }
 
   /**

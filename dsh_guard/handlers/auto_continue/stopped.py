@@ -62,7 +62,10 @@ def on_stop(scope: Scope, attempt: Attempt) -> Decision | None:
     push, found = scope.session.turn.push, _judge(scope, attempt)
     leaks = found is not None and found.leak is not None
     if push and push.answer and not leaks and _stands_by(attempt, push):
-        scope.decline("auto_continue", "The model had nothing to add, so its earlier answer stands.")
+        if found and found.kind == "announced" and len(attempt.answer) < _LEAD_IN:
+            giving_up.concede(scope, "auto_continue", "unfinished", sentence(TURN_CAUSES["unfinished"].label))
+        else:
+            scope.decline("auto_continue", "The model had nothing to add, so its earlier answer stands.")
         return recovery.restore(scope, attempt, push.answer)
     if not found or found.kind == "error_as_content":
         return _accept(scope, attempt, push) if attempt.new_text.strip() else None
