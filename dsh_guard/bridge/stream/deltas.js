@@ -2,7 +2,10 @@
 import { endsInMidCharacter } from './offsets.js'
 
 const FLUSH_MS = 5
-const DELTAS_PER_SYNC = 256
+// Each write wakes the sidecar, which is most of what a batch costs, so a stream that is this fast gets longer batches.
+const FAST_BATCH = 64 // characters in that time
+const FAST_FLUSH_MS = 40
+const DELTAS_PER_SYNC = 2048
 
 export class DeltaFeed {
   /** The block that is being written. */
@@ -14,6 +17,7 @@ export class DeltaFeed {
   #name
   #text = ''
   #count = 0
+  #flushMs = FLUSH_MS
   /** @type {NodeJS.Timeout | undefined} */
   #timer
   /** @type {Promise<unknown> | undefined} */
@@ -36,7 +40,7 @@ export class DeltaFeed {
     this.#type = type
     this.#text += text
     if (++this.#count % DELTAS_PER_SYNC) {
-      this.#timer ??= setTimeout(() => this.#send(false), FLUSH_MS)
+      this.#timer ??= setTimeout(() => this.#send(false), this.#flushMs)
       return undefined
     }
     this.#send(false)
@@ -55,6 +59,7 @@ export class DeltaFeed {
     this.#timer = undefined
     const end = this.#text.length - (!everything && endsInMidCharacter(this.#text) ? 1 : 0)
     if (!end) return
+    this.#flushMs = end * FLUSH_MS > FAST_BATCH * this.#flushMs ? FAST_FLUSH_MS : FLUSH_MS
     const text = this.#text.slice(0, end)
     this.#text = this.#text.slice(end)
     this.#channel.notify('session/event', {
