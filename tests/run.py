@@ -76,7 +76,7 @@ def main(arguments):
             sys.exit(f"Name a benchmark: {', '.join(names)}")
         run("python", "-m", f"tests.bench.{arguments[1]}", *arguments[2:])
     else:
-        run("pytest", *(arguments or ["-n", "3", "--dist", "loadfile"]))
+        run("pytest", *(arguments or ["-n", "4", "--dist", "loadfile"]))
 
 
 if __name__ == "__main__":

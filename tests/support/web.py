@@ -111,6 +111,10 @@ class Tab:
         self.settings, self.toast = page.locator(".dg-page"), page.locator(".dg-toast")
         expect(self.composer).to_be_visible()
 
+    def reload(self):
+        self.page.reload()
+        expect(self.composer).to_be_visible()
+
     def of_kind(self, kind):
         return self.page.locator(f"[data-chat-flow-kind={kind}]")
 

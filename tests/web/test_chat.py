@@ -35,7 +35,7 @@ def test_each_intervention_leaves_a_row_that_survives_a_reload(tab):
     for _ in range(2):
         expect(tab.rows.locator("summary:visible")).to_have_text([f"Guard: {each}" for each in summaries])
         expect(answer(tab)).to_contain_text(LEAD + UNIT + REST)
-        tab.page.reload()
+        tab.reload()
 
 
 def test_an_opened_row_shows_why_the_note_and_the_trimmed_text_as_text(tab):
@@ -66,7 +66,7 @@ def test_not_a_loop_lets_the_model_repeat_itself_also_after_a_cancelled_wait_and
     tab.dock.get_by_role("button", name="Cancel").click()
     expect(answer(tab)).to_contain_text(meant)
     assert "was intended" in script.requests[1].sent
-    tab.page.reload()
+    tab.reload()
     tab.rows.first.locator("summary").click()
     expect(tab.rows.first.get_by_role("button", name="Allowed in this conversation")).to_be_disabled()
     assert len(script.requests) == 2
@@ -80,13 +80,13 @@ def test_a_cut_is_shown_at_once_and_leaves_its_row_when_the_user_then_stops(tab)
     expect(tab.dock).to_have_count(0)
     for _ in range(2):
         expect(tab.rows).to_contain_text("Cut a loop")
-        tab.page.reload()
+        tab.reload()
 
 
 def test_now_ends_a_countdown_that_survived_a_reload(tab):
     tab.send(limited(200), DONE)
     expect(tab.dock).to_contain_text("Retrying in 3:")
-    tab.page.reload()
+    tab.reload()
     expect(tab.dock).to_contain_text("Rate limit")
     tab.page.route("**/api/guard/call", lambda route: route.fulfill(body="not an answer"), times=1)
     tab.dock.get_by_role("button", name="Cancel").click()

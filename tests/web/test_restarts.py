@@ -74,7 +74,7 @@ def test_the_page_and_the_chat_work_with_the_sidecar_down_and_can_examine_and_re
             eventually(lambda sidecar=sidecar: is_gone(sidecar))
         expect(page.get_by_role("alert")).to_contain_text("keeps stopping")
         expect(page.get_by_role("switch", name="Guard")).to_be_disabled()
-        tab.page.reload()
+        tab.reload()
         expect(tab.dock).to_contain_text("Restart the sidecar")
         expect(tab.rows).to_have_count(1)
         tab.turn(DONE)

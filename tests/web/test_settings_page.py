@@ -163,7 +163,7 @@ def test_the_import_asks_first_says_what_it_did_and_what_it_could_not_and_can_be
     tab.open_settings()
     expect(offer).to_contain_text(re.compile(r"could not be read.*settings\.yaml"))
     offer.get_by_role("button", name="Dismiss").click()
-    tab.page.reload()
+    tab.reload()
     expect(tab.open_settings().locator(".dg-chart")).to_be_visible()
     page.get_by_role("button", name="Run checks").click()
     expect(page.get_by_text("Guarded profiles: web")).to_be_visible()
