@@ -14,6 +14,7 @@ Shape = Literal["prose", "figures", "code", "data"]
 
 _ALPHABETIC = re.compile(r"[\x00-\u2e7f]+")
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|(.))")
+_CONTROLS = {"n": "\n", "t": "\t", "r": "\r"}
 _WORD = re.compile(rf"[{HAN}]|(?<![^\W\d_{HAN}])[^\W\d_{HAN}]{{2,20}}(?![^\W\d_{HAN}])|[\u0e00-\u0e7f\u3041-\u30ff]")
 _SYNTAX = re.compile(r"[{}\[\]<>_;\t](?<!\\[\[\]])")  # but for the \[ \] around a formula
 TEMPLATE_TAG = re.compile(  # leaked from a chat template
@@ -35,24 +36,24 @@ def weight(text: str) -> int:
 
 def unescape(arguments: str) -> str:
     """Undo JSON string escapes in any slice of a tool call's arguments."""
+    return _ESCAPE.sub(_decode, arguments) if "\\" in arguments else arguments
 
-    def decode(escape: re.Match[str]) -> str:
-        if escape[1]:
-            code = int(escape[1], 16)
-            return "\ufffd" if 0xD800 <= code <= 0xDFFF else chr(code)
-        return {"n": "\n", "t": "\t", "r": "\r"}.get(escape[2], escape[2])
 
-    return _ESCAPE.sub(decode, arguments)
+def _decode(escape: re.Match[str]) -> str:
+    if escape[1]:
+        code = int(escape[1], 16)
+        return "\ufffd" if 0xD800 <= code <= 0xDFFF else chr(code)
+    return _CONTROLS.get(escape[2], escape[2])
 
 
 def shape_of(sample: str, *, verbatim: bool) -> Shape:
     """`verbatim` says that the sample stands in a code fence or a tool call, where nothing is plain prose."""
     sample = TEMPLATE_TAG.sub(" token ", sample)
+    if "|" in sample or '":' in sample:  # a table, or JSON
+        return "data"
     size = weight(sample)
     in_words = weight("".join(_WORD.findall(sample))) / max(1, weight("".join(sample.split())))
     wordy = in_words > _WORDY and len(_NUMBER.findall(sample)) * _CHARS_PER_NUMBER <= size
-    if "|" in sample or '":' in sample:  # a table, or JSON
-        return "data"
     marks = len(_SYNTAX.findall(sample))
     bracketed = marks * _CHARS_PER_SYNTAX_MARK > size if wordy else marks and in_words < _WORDLESS
     if verbatim or bracketed:

@@ -161,6 +161,33 @@ def test_strict_cuts_ten_repeats_of_anything_and_one_listed_phrase():
     assert scan(PLAN + "OK, the offset it is.\n", "reasoning", settings=strict) is None
 
 
+def test_strict_cuts_at_a_listed_line_wherever_it_falls():
+    for count in range(1, 120):
+        text = words(count) + ".\nLet me do it.\n"
+        assert scan(text + LEAD, "reasoning", settings={"preset": "strict"}).cut == len(text)
+
+
+@pytest.mark.parametrize(
+    ("loop", "due"),
+    [
+        ("我需要再想一想。" * 60, 100),
+        ("Let me look at that again. " * 40, 300),
+        ("OK.\nGo.\nYes.\nDone.\nSure.\nRight.\nFine.\nOkay.\nDo it.\nAlright.\n" + "OK.\n" * 99, 60),
+        (shuffled(["好的。\n", "执行。\n", "继续。\n", "确认。\n", "开始。\n", "明白。\n"], 99), 40),
+    ],
+    ids=["Chinese", "English", "filler", "Chinese filler"],
+)
+def test_a_short_loop_is_cut_within_64_characters_wherever_it_begins(loop, due):
+    for count in range(1, 120):
+        lead = words(count) + ".\n"
+        assert scan(lead + loop, "reasoning").cut <= len(lead) + due + 64
+
+
+def test_the_first_lines_of_a_fence_are_no_filler_wherever_it_opens():
+    for count in range(1, 60):
+        assert scan(words(count) + ".\n```\n" + "ok\n" * 14 + "```\n" + PLAN, "reasoning") is None
+
+
 def test_presets_are_ordered():
     for case in WRITTEN[:48:4]:
         cuts = [verdicts([case], {"preset": preset})[0] for preset in ("strict", "balanced", "relaxed")]

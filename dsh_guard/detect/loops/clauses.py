@@ -39,32 +39,24 @@ class Splitter:
     def feed(self, frame: str, end: int) -> list[Clause]:
         """The clauses that a frame ending at `end` completes."""
         text = self._open + frame
-        mark = self._marks.search(text, len(self._open) - _LONGEST_MARK)
-        marks = self._marks
-        if not mark:
-            if len(text) <= _RUN_ON:
-                self._open = text
-                return []
-            marks = _run_on_marks(text)
-            mark = marks.search(text)
-        offset, taken, stop = end - len(text), 0, mark.end() if mark else len(text)
-        clauses = []
-        while stop:
-            clauses.append(self._clause(text[taken:stop], offset + taken))
-            taken, mark = stop, marks.search(text, stop)
-            stop = mark.end() if mark else 0
-        self._open = text[taken:]
-        return clauses
-
-    def _clause(self, raw: str, start: int) -> Clause:
-        text = (unescape(raw) if self._escaped and "\\" in raw else raw).strip().lower()
-        if text and (ordinal := _ORDINAL.match(text)):
-            text = text[ordinal.end() :]
-        if not text:
-            return Clause(raw, start, text, 0, 0)
-        key = hash(text.rstrip(".!?。！？"))
-        seen = self._seen.get(key) or self._seen_earlier.get(key, 0)
-        self._seen[key] = seen + 1
+        stops = [mark.end() for mark in self._marks.finditer(text, len(self._open) - _LONGEST_MARK)]
+        if not stops and len(text) > _RUN_ON:
+            stops = [mark.end() for mark in _run_on_marks(text).finditer(text)] or [len(text)]
         if len(self._seen) > MEMORY:
             self._seen_earlier, self._seen = self._seen, {}
-        return Clause(raw, start, text, key, seen)
+        counts, earlier, escaped = self._seen, self._seen_earlier, self._escaped
+        clauses, offset, taken = [], end - len(text), 0
+        for stop in stops:
+            raw = text[taken:stop]
+            bare = (unescape(raw) if escaped else raw).strip().lower()
+            key = seen = 0
+            if bare and (ordinal := _ORDINAL.match(bare)):
+                bare = bare[ordinal.end() :]
+            if bare:
+                key = hash(bare.rstrip(".!?。！？"))
+                seen = counts.get(key) or earlier.get(key, 0)
+                counts[key] = seen + 1
+            clauses.append(Clause(raw, offset + taken, bare, key, seen, "```" in raw and raw.count("```") % 2 == 1))
+            taken = stop
+        self._open = text[taken:]
+        return clauses

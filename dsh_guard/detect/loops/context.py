@@ -6,7 +6,7 @@ from dsh_guard.detect.shape import Shape, shape_of, unescape
 from dsh_guard.settings.schema import Settings
 
 _SHORTEST_WINDOW = 65_536
-_LOOSE_PIECES = 128
+_LOOSE_PIECES = 32
 _GIVEN_DATA = 2.5
 _QUOTABLE = 64  # this much of a sample in a source shows that it came from there
 

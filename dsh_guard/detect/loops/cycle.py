@@ -13,7 +13,7 @@ from operator import sub
 from dsh_guard.detect.loops.clauses import MEMORY
 from dsh_guard.detect.loops.context import Context
 from dsh_guard.detect.loops.frames import Clause, Frame, Rule, next_report
-from dsh_guard.detect.loops.numbers import NUMBER, split_numbers
+from dsh_guard.detect.loops.numbers import NUMBER, templates_of, values_in
 from dsh_guard.detect.loops.trim import whole_end
 from dsh_guard.detect.loops.verdict import Finding, Kind
 from dsh_guard.detect.shape import weight
@@ -31,6 +31,7 @@ COUNTER = Kind(
 
 _RUN_MEMORY = 240
 _ROUNDS = 2.5
+_CLOSE = 4  # a long frame of Chinese brings the rest of a run that is a quarter there
 _CYCLE = {"prose": 700, "figures": 1500, "code": 2000, "data": 3000}
 _COUNTER = {"prose": 1300, "figures": 3000, "code": 6000, "data": 12_000}
 _LONE_COUNT = 2  # numbers in a round, as in "try 7 of 100"
@@ -46,12 +47,12 @@ def _is_periodic(keys: list[int]) -> bool:
 
 def _is_steady(clauses: list[str]) -> bool:
     """Whether the clauses come in one order and their numbers mostly move alike, as a clock's do but for its carry."""
-    split = [split_numbers(clause.lower()) for clause in clauses]
-    templates = [hash(tuple(parts[::2])) for parts in split]
+    texts = [clause.lower() for clause in clauses]
+    templates = list(map(hash, templates_of(texts)))
     steps: dict[int, Counter[tuple[int, ...]]] = {}
-    latest: dict[int, list[int]] = {}
-    for template, parts in zip(templates, split, strict=True):
-        before, latest[template] = latest.get(template), _values(parts[1::2])
+    latest: dict[int, tuple[int, ...]] = {}
+    for template, text in zip(templates, texts, strict=True):
+        before, latest[template] = latest.get(template), values_in(text)
         if before:
             steps.setdefault(template, Counter())[_moves(before, latest[template])] += 1
     return _is_periodic(templates) and all(max(moves.values()) >= _STEADY * moves.total() for moves in steps.values())
@@ -61,15 +62,10 @@ def _moves(before: Sequence[int], after: Sequence[int]) -> tuple[int, ...]:
     return tuple(map(sub, after, before))
 
 
-def _values(numbers: list[str]) -> list[int]:
-    """A spelled number is taken to count."""
-    return [int(number) if number.isascii() else 0 for number in numbers]
-
-
 class CycleRule(Rule):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self._numbers: dict[int, list[str]] = {}  # by template, as last seen
+        self._latest: dict[int, str] = {}  # by template, its last use
         self._moves: dict[int, tuple[int, ...]] = {}  # by template, how they last moved
         self._growth: dict[int, int | None] = {}  # and how that move differed from the one before
         self._steps: set[int] = set()
@@ -79,28 +75,28 @@ class CycleRule(Rule):
         self._due = 0.0  # the run's weight at which it is next judged
 
     def see(self, frame: Frame) -> Finding | None:
-        found = None
-        for clause in frame.clauses:
-            if not clause.text:
+        if len(self._latest) > MEMORY or len(self._steps) > 2 * MEMORY:
+            self._latest, self._moves, self._growth, self._steps = {}, {}, {}, set(self._in_run)
+        found, latest = None, self._latest
+        for clause, masked in zip(frame.clauses, templates_of([clause.text for clause in frame.clauses]), strict=True):
+            if not (text := clause.text):
                 continue
-            parts = split_numbers(clause.text)
-            step = self._known_step(parts) if len(parts) > 1 else None
+            template = hash(masked)
+            before, latest[template] = latest.get(template), text
+            step = self._known_step(template, before, text) if before else None
             if clause.seen or step is not None:
                 finding = self._extend(clause, step)
                 found = found or finding
             elif self._run:
                 self._end_run()
+        self.is_close = _CLOSE * self._weight > self._due
         return found
 
-    def _known_step(self, parts: list[str]) -> int | None:
+    def _known_step(self, template: int, before: str, text: str) -> int | None:
         """A key for how the numbers of a template moved since its last use, if they have moved like that before."""
-        if len(self._numbers) > MEMORY or len(self._steps) > 2 * MEMORY:
-            self._numbers, self._moves, self._growth, self._steps = {}, {}, {}, set(self._in_run)
-        template, numbers = hash(tuple(parts[::2])), parts[1::2]
-        before, self._numbers[template] = self._numbers.get(template), numbers
-        if not before:
+        if not (values := values_in(text)):
             return None
-        moves = _moves(_values(before), _values(numbers))
+        moves = _moves(values_in(before), values)
         earlier, self._moves[template] = self._moves.get(template), moves
         step = hash((template, moves))
         if step in self._steps:

@@ -26,7 +26,9 @@ _FLUSH_BYTES = 6
 _LAYOUT = re.compile(r"\n[ \t]*(?:[-*+•#>|]|\d+[.)、]|\w+ ?\(?\d+\)?[:：])|   ")
 _STRUCTURE = re.compile(r"[\n\d。\\]|[a-z]{2}[.!?] ")
 _LETTER_OR_EMOJI = re.compile(r"[^\x00-\x60{-~]")
-_SECOND_THOUGHTS = re.compile(r"Wait\b|Hmm|Actually|Alternatively|However|Maybe|Let me |[Ll]et's try|等等|不对|再想")
+_SECOND_THOUGHTS = re.compile(
+    r"Wait\b|Hmm|Actually|Alternatively|However|Maybe|Let me |Let's try|let's try|等等|不对|再想"
+)
 _LINES_IN_PROSE = 2  # line breaks per frame, paragraph breaks aside
 
 # (floor, allowance)
@@ -48,7 +50,6 @@ class DriftRule(Rule):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._deflate: zlib._Compress | None = None  # most blocks are shorter than a frame
-        self._window = ""
         self._evidence = 0.0  # 1 fires
         self._start = self._last_news = 0
 
@@ -58,8 +59,7 @@ class DriftRule(Rule):
         data = text.lower().encode(errors="replace")
         deflated = self._deflate.compress(data) + self._deflate.flush(zlib.Z_SYNC_FLUSH)
         cost = (len(deflated) - _FLUSH_BYTES) / weight(text)
-        self._window = self._window[LONG_FRAME - _WINDOW :] + text
-        if cost >= _BABBLE[0] and not self._evidence:
+        if not self._evidence and cost >= _THINKING[0] and (cost >= _BABBLE[0] or _STRUCTURE.search(text)):
             return None
         kind = floor, allowance = self._kind(context.readable(text))
         gain = LONG_FRAME * (1 - cost / floor) / (allowance * context.patience)
@@ -87,24 +87,22 @@ class DriftRule(Rule):
 
     def _trust(self, frame: Frame, floor: float) -> float:
         """Terse text counts only if it is redundant in itself, and not just a copy of something further up."""
-        window = self._window.encode(errors="replace")
-        return 1 if len(zlib.compress(window, 6, -13)) < floor * weight(self._window) else 0
+        window = self._context.recent(_WINDOW)
+        return 1 if len(zlib.compress(window.encode(errors="replace"), 6, -13)) < floor * weight(window) else 0
 
     def _discount(self, frame: Frame) -> float:
         copied = sum(len(clause.raw) for clause in frame.clauses if clause.seen == 1)
         return (_SECOND_DRAFT if copied > LONG_FRAME / 2 else 1) / (2 if self._context.verbatim else 1)
 
     def _kind(self, sample: str) -> tuple[float, int]:
-        channel = self._context.channel
+        channel, lately = self._context.channel, self._context.recent(3 * LONG_FRAME)
         if self._context.in_fence:
             return _TERSE
-        if not _STRUCTURE.search(self._window, len(self._window) - 3 * LONG_FRAME) and _LETTER_OR_EMOJI.search(sample):
+        if not _STRUCTURE.search(lately) and _LETTER_OR_EMOJI.search(sample):
             return _BABBLE
         laid_out = sample.replace("\n\n", "").count("\n") > _LINES_IN_PROSE or _LAYOUT.search(sample)
         # A model without a reasoning channel thinks in its answer.
-        thinking = channel == "reasoning" or (
-            channel == "text" and _SECOND_THOUGHTS.search(self._window, len(self._window) - 2 * LONG_FRAME)
-        )
+        thinking = channel == "reasoning" or (channel == "text" and _SECOND_THOUGHTS.search(lately[-2 * LONG_FRAME :]))
         if not laid_out and shape_of(sample, verbatim=False) == "prose":
             return _THINKING if thinking else _PROSE
         return _NOTES if thinking else _TERSE

@@ -8,7 +8,7 @@ import re
 from functools import lru_cache
 
 from dsh_guard.detect.loops.context import Context
-from dsh_guard.detect.loops.frames import FRAME, Frame, Rule
+from dsh_guard.detect.loops.frames import LONG_FRAME, Frame, Rule
 from dsh_guard.detect.loops.verdict import Finding, Kind
 from dsh_guard.detect.shape import weight
 from dsh_guard.language import Text
@@ -25,6 +25,7 @@ _CLAUSE_END = re.compile(r"[.!?;,] |[。！？；，、]")
 
 _DEFAULT_HITS = RepeatGuard().hits
 _SHORT = 30  # weight of the longest unlisted phrase
+_CHOPPY = 5  # sentences in a short frame
 _PACKED_HITS = 8  # inside a line, "OK, right, yes" may still lead into a sentence
 _POOL_STREAK = 24
 _POOL_USES = 3  # each phrase of the pool, on average
@@ -42,6 +43,8 @@ def _listed(phrases: tuple[str, ...]) -> set[str]:
 
 
 class FillerRule(Rule):
+    quick = True
+
     @staticmethod
     def applies(context: Context) -> bool:
         return context.finds_filler
@@ -51,6 +54,7 @@ class FillerRule(Rule):
         super().__init__(context)
         self.hair_trigger = settings.hits < _DEFAULT_HITS
         self._listed = _listed(settings.phrases)
+        self._endings = tuple(self._listed)
         self._longest = max((_SHORT, *map(len, self._listed))) + 8
         self._hits, self._inline, self._unlisted = settings.hits, settings.inline, settings.unlisted
         self._on_line = 0  # phrases on the current line
@@ -58,23 +62,34 @@ class FillerRule(Rule):
         self._pool: dict[str, None] = {}
         self._start = self._streak = self._sentences = self._listed_start = self._listed_streak = 0
 
+    def suspects(self, latest: str) -> bool:
+        return latest.count(".") + latest.count("。") + latest.count("!") >= _CHOPPY
+
     def room(self, ahead: str) -> int:
-        return ahead.find("\n") + 1 or FRAME
+        """Up to the end of a line that ends with a listed phrase."""
+        size = 0
+        while size := ahead.find("\n", size) + 1:
+            text = ahead[:size] if size > self._longest else self._context.recent(self._longest) + ahead[:size]
+            if _bare(text[-self._longest :]).endswith(self._endings):
+                return size
+        return LONG_FRAME
 
     def see(self, frame: Frame) -> Finding | None:
-        found = None
+        found, in_fence = None, self._context.in_fence
         for clause in frame.clauses:
-            if len(clause.raw) > self._longest and not self._streak:
+            in_fence ^= clause.is_fence
+            if not self._streak and (in_fence or len(clause.raw) > self._longest):
                 self._line_is_filler = clause.raw.endswith("\n")
                 self._on_line = 0 if self._line_is_filler else self._on_line
             else:
-                finding = self._see(clause.raw, clause.start)
+                finding = self._see(clause.raw, clause.start, in_fence=in_fence)
                 found = found or finding
+        self.is_close = self._streak > 2
         return found
 
-    def _see(self, clause: str, start: int) -> Finding | None:
+    def _see(self, clause: str, start: int, *, in_fence: bool) -> Finding | None:
         ends_line = clause.endswith("\n")
-        if len(clause) > self._longest or self._context.in_fence:
+        if len(clause) > self._longest or in_fence:
             self._break()
         elif phrase := _bare(clause):
             self._count(phrase, clause, start)

@@ -1,11 +1,13 @@
 """Numbers in a text, in digits, Chinese numerals or English words."""
 
 import re
+from functools import lru_cache
 from itertools import pairwise
 
 NUMERALS = "零一二三四五六七八九十百千"
 # Led by one class, which lets the engine skip to it.
 NUMBER = re.compile(rf"([0-9{NUMERALS}](?:(?<=[0-9])[0-9]{{0,14}}|[{NUMERALS}]*))")
+_NUMERAL = re.compile(f"[{NUMERALS}]")
 
 _WORD = (
     r"(?:(?:twen|thir|for|fif|six|seven|eigh|nine)t(?:y|ieth)|(?:thir|four|fif|six|seven|eigh|nine)teen(?:th)?"
@@ -13,15 +15,33 @@ _WORD = (
     r"|one|two|three|five|eighth?|nine|twelve|first|second|third|fifth|ninth|twelfth)\b"
 )
 SPELLED_NUMBER = re.compile(rf"\b{_WORD}(?:[ -](?:and[ -])?{_WORD})*")
-_SPELLED_HINT = re.compile(r"t(?:y[- ]|een|ieth)")
+_OVER_TWELVE = re.compile(r"t(?:een|(?<=[nrfxhe]t)(?:y[- ]|ieth))")
 _LONG_COUNT = 40
 
 
-def split_numbers(text: str) -> list[str]:
-    """Words and numbers by turns. English words count only where one of them is over twelve."""
-    if "hundred" in text or _SPELLED_HINT.search(text):
-        text = SPELLED_NUMBER.sub("十", text)
-    return NUMBER.split(text)
+def _spells_a_number(text: str) -> bool:
+    """English words count as numbers only where one of them is over twelve."""
+    return "hundred" in text or _OVER_TWELVE.search(text) is not None
+
+
+def _unspelled(text: str) -> str:
+    return SPELLED_NUMBER.sub("十", text) if _spells_a_number(text) else text
+
+
+def templates_of(texts: list[str]) -> list[bytes]:
+    """Each text without its numbers. They are in lower case, so a capital can part them for one pass over all."""
+    joined = "X".join(texts)
+    if _spells_a_number(joined):
+        joined = "X".join(map(_unspelled, texts))
+    if not joined.isascii():
+        joined = _NUMERAL.sub("", joined)
+    return joined.encode(errors="replace").translate(None, b"0123456789").split(b"X")[: len(texts)]
+
+
+@lru_cache(maxsize=256)
+def values_in(text: str) -> tuple[int, ...]:
+    """A spelled number is taken to count."""
+    return tuple([int(number) if number.isascii() else 0 for number in NUMBER.findall(_unspelled(text))])
 
 
 def is_count(text: str) -> bool:

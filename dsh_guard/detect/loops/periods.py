@@ -9,7 +9,7 @@ LONG_PROBE = 256  # finds the outer period of a unit that repeats inside itself,
 def reduced(raw: str, settings: Dupguard) -> str:
     """The text without what does not count in a comparison."""
     if settings.strip_whitespace:
-        raw = "".join(raw.split())
+        raw = "".join(raw.replace(" ", "").split())  # the blanks first, which spares a string for each word
     for char in settings.ignored_chars:
         if char in raw:
             raw = raw.replace(char, "")

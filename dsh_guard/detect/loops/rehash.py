@@ -24,7 +24,8 @@ _SENTENCE_MARKS = tuple(".,!?।۔؟。，！？；")
 _WORDS = re.compile(r"[^\W\d_]{2}[:'’]? | [^\W\d_]{2}|[^\W\x00-\u08ff]{3}")  # more than one, in any script
 _FIELD = re.compile(r"""["']:|\||= ?[^\W\d]""")  # of a record or a row
 # Only what an essay or a story would not say twice within a page.
-_DOUBT = re.compile(r"""(?<!["“'])(?:Wait,|But wait|Hmm|Alternatively,|等等，|不对，)""")
+_DOUBT = re.compile(r"Wait,|But wait|Hmm|Alternatively,|等等，|不对，")
+_QUOTES = ('"', "“", "'")
 _THINKING, _ANSWER = 1100, 3000
 _DRAIN = 4
 _SECOND_DRAFT = 0.25  # what a first copy counts. Nobody redrafts their own doubts, so there it counts in full.
@@ -35,6 +36,10 @@ _LONG_ITEM = 300
 
 def _is_sentence(text: str) -> bool:
     return text.rstrip("*").endswith(_SENTENCE_MARKS) and bool(_WORDS.search(text)) and not _FIELD.search(text)
+
+
+def _doubts(text: str) -> int:
+    return sum(not text.endswith(_QUOTES, 0, doubt.start()) for doubt in _DOUBT.finditer(text))
 
 
 class RehashRule(Rule):
@@ -54,7 +59,7 @@ class RehashRule(Rule):
         stale = [clause for clause in frame.clauses if clause.seen]
         if not self._evidence and 2 * len(stale) <= len(frame.clauses):
             return None
-        doubting = len(_DOUBT.findall(context.recent(_SAMPLE))) > 1
+        doubting = _doubts(context.recent(_SAMPLE)) > 1
         for clause in frame.clauses:
             self._weigh(clause, first_copy=1 if doubting else _SECOND_DRAFT)
         allowance = (_THINKING if doubting or context.channel == "reasoning" else _ANSWER) * context.patience

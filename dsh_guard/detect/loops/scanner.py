@@ -1,7 +1,8 @@
 """Runs the rules over one block of a stream, and puts what they find through the gates.
 
 The text is re-cut into frames, at places that depend on the text alone, and rules see nothing but whole frames.
-That is why no chunking can change a verdict.
+That is why no chunking can change a verdict. Most of a frame's cost is the same whatever its length, so frames are
+long while nothing is afoot, and short once a cut may be near.
 """
 
 from collections.abc import Iterable, Sequence
@@ -15,6 +16,8 @@ from dsh_guard.detect.loops.rules import RULES
 from dsh_guard.detect.loops.sources import Sources
 from dsh_guard.detect.loops.verdict import Channel, Verdict
 from dsh_guard.settings.schema import Settings
+
+_FENCE_HINT = "``"  # the context learns of a fence only when its frame is over
 
 
 class Scanner:
@@ -35,26 +38,29 @@ class Scanner:
         self._gates = Gates(context, prompt, allowed, earlier_cuts)
         self._splitter = Splitter(escaped=channel == "tool-args")
         rules = [rule(context) for rule in RULES if rule.applies(context)]
-        self._rules = [rule.see for rule in rules if not rule.long_frames]
-        self._long_rules = [rule.see for rule in rules if rule.long_frames]
+        self._rules = [rule for rule in rules if not rule.long_frames]
+        self._long_rules = [rule for rule in rules if rule.long_frames]
+        self._suspicions = [rule.suspects for rule in rules if rule.quick]
         self._hair_triggers = [rule.room for rule in rules if rule.hair_trigger]
         self._unframed = self._long_text = ""
         self._long_clauses: list[Clause] = []
+        self._size = FRAME  # the least that the next frame may be, but for a hair trigger
+        self._hurried = False
 
     def feed(self, text: str) -> Verdict | None:
         """Take the next piece of the block. After a verdict, the scanner is spent."""
-        text, start, context = self._unframed + text, 0, self._context
-        while True:
-            size = FRAME - context.end % FRAME
-            for room in self._hair_triggers:
-                size = min(size, room(text[start : start + size]))
-            if start + size > len(text):
-                self._unframed = text[start:]
-                return None
-            if verdict := self._see(text[start : start + size]):
+        text, start = self._unframed + text, 0
+        while len(text) - start >= self._size or self._hair_triggers:
+            ahead = text[start : start + LONG_FRAME]
+            size = self._frame_size(ahead)
+            if size > len(ahead):
+                break
+            if verdict := self._see(ahead[:size]):
                 self._unframed = ""
                 return verdict
             start += size
+        self._unframed = text[start:]
+        return None
 
     def abandoned(self) -> Verdict | None:
         """The stream broke with no status and no reason. Did the server hang up on a loop?"""
@@ -64,24 +70,44 @@ class Scanner:
         finding = hung_up_on(context) if context.finds_repeats else None
         return self._gates.verdict(finding) if finding else None
 
+    def _frame_size(self, ahead: str) -> int:
+        """How long the next frame is, going by what has arrived of it."""
+        size, to_go = self._size, LONG_FRAME - self._context.end % LONG_FRAME
+        while size <= len(ahead) and size < to_go and not self._hurried and not self._alarms(ahead[:size][-FRAME:]):
+            size += FRAME
+        self._size = size
+        for room in self._hair_triggers:
+            size = min(size, room(ahead[:size]))
+        return size
+
+    def _alarms(self, latest: str) -> bool:
+        for suspects in self._suspicions:
+            if suspects(latest):
+                return True
+        return _FENCE_HINT in latest
+
     def _see(self, text: str) -> Verdict | None:
         context = self._context
         context.take(text)
         end = context.end
         clauses = self._splitter.feed(text, end)
         frame = Frame(text, end, clauses)
-        for see in self._rules:
-            if (finding := see(frame)) and (verdict := self._gates.verdict(finding)):
+        self._size, self._hurried = FRAME - end % FRAME, _FENCE_HINT in text
+        for rule in self._rules:
+            if (finding := rule.see(frame)) and (verdict := self._gates.verdict(finding)):
                 return verdict
-        self._long_text += text
-        self._long_clauses += clauses
+            self._hurried |= rule.is_close
+        if len(text) < LONG_FRAME:
+            self._long_text += text
+            self._long_clauses += clauses
         if not end % LONG_FRAME:
-            frame = Frame(self._long_text, end, self._long_clauses)
-            self._long_text, self._long_clauses = "", []
-            for see in self._long_rules:
-                if (finding := see(frame)) and (verdict := self._gates.verdict(finding)):
+            if self._long_text:
+                frame = Frame(self._long_text, end, self._long_clauses)
+                self._long_text, self._long_clauses = "", []
+            for rule in self._long_rules:
+                if (finding := rule.see(frame)) and (verdict := self._gates.verdict(finding)):
                     return verdict
         for clause in clauses:
-            if "```" in clause.raw and clause.raw.count("```") % 2:
+            if clause.is_fence:
                 context.pass_fence(clause.start)
         return None
