@@ -77,6 +77,11 @@ def endless(kind):
         yield makers[kind]()
 
 
+def prose(characters):
+    pieces = endless("prose")
+    return "".join(next(pieces) for _ in range(characters // 70))[:characters]
+
+
 def flatness(kind):
     pieces, parts, length = endless(kind), [], 0
     while length < 10_000_000:

@@ -5,7 +5,6 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import textwrap
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -18,7 +17,7 @@ from dsh_guard.demo.model import ScriptedModel
 from dsh_guard.language import Text
 from dsh_guard.storage.entries import Incident
 from tests.bench._report import heading, median_ms, show
-from tests.bench.detection import endless
+from tests.bench.detection import prose
 from tests.support import eventually
 from tests.support.cases import scan
 from tests.support.hosts import Home, sidecars
@@ -41,11 +40,6 @@ export function apply(ctx, { file }) {
 """
 
 
-def prose(characters):
-    pieces = endless("prose")
-    return "".join(next(pieces) for _ in range(characters // 70))[:characters]
-
-
 def paired(hosts, measure, pairs):
     random, results = Random(0), ([], [])
     for _ in range(pairs):
@@ -56,21 +50,6 @@ def paired(hosts, measure, pairs):
 
 def cpu(process):
     return sum(sum(each.cpu_times()[:2]) for each in (process, *sidecars(process)))
-
-
-def many_steps(host, size):
-    """A healthy turn that reads 200 files. DSH clips each result, and compacts as it would in real work."""
-    folder = host.home.work / f"files-{size}"
-    if not folder.exists():
-        folder.mkdir()
-        text = textwrap.fill(prose(size + 200_000), 100)
-        for n in range(200):
-            (folder / f"{n}.txt").write_text(text[n * 1000 :][:size])
-    steps = iter([{"tool": "read", "args": {"file_path": f"{folder}/{n}.txt"}} for n in range(200)])
-    began = time.perf_counter()
-    turn = host.turn(lambda _: next(steps, DONE))
-    assert len(turn.of_type("tool/call")) >= 190, turn.ending
-    return time.perf_counter() - began
 
 
 def in_the_host(root, model):
@@ -106,13 +85,6 @@ def in_the_host(root, model):
         alone, beside = paired((bare, guarded), long_stream, 21)
         show("100,000 deltas unthrottled, bare / guarded", f"{alone:.2f} / {beside:.2f} s = {beside / alone:.2f}×")
         show("CPU a delta there, host and sidecar", "{:.0f} / {:.0f} µs".format(*map(statistics.median, used.values())))
-
-        for name, size in (("1 KB", 1000), ("1 MB", 1_000_000)):
-            alone, beside = paired((bare, guarded), lambda host, size=size: many_steps(host, size), 5)
-            show(
-                f"200 steps with {name} results, bare / guarded",
-                f"{alone:.2f} / {beside:.2f} s = {beside / alone:.2f}×",
-            )
 
         def past_the_verdict(seed):
             looping = f"{'Well. ' * (seed % 7)}{LEAD}{UNIT * 200}"
