@@ -56,6 +56,8 @@ export class Session {
 export class Sessions {
   /** @type {WeakMap<Agent, Session>} */
   #byAgent = new WeakMap()
+  /** Every event names its session, and asking the host for it costs more than most events do. @type {Map<string, Session>} */
+  #live = new Map()
   /** The routes that the sidecar wants described. @type {string[]} */
   fallbacks = []
   #ctx
@@ -74,14 +76,22 @@ export class Sessions {
       const { origin, parentSession } = agent.session.header
       session = new Session(agent, origin === 'subagent' ? this.named(parentSession) : undefined)
       this.#byAgent.set(agent, session)
+      this.#live.set(session.id, session)
     }
     return session
   }
 
   /** @param {string | undefined} id */
   named(id) {
-    const agent = id === undefined ? undefined : this.#ctx.agents.get(id)
+    if (id === undefined) return undefined
+    const agent = this.#live.get(id)?.agent ?? this.#ctx.agents.get(id)
     return agent && this.of(agent)
+  }
+
+  /** Its agent has been disposed of. @param {Session} session */
+  close(session) {
+    this.#live.delete(session.id)
+    session.introducedTo?.notify('session/event', { type: 'session/close', session: session.id })
   }
 
   /** The running sidecar, once it knows this session. @param {Session} session @returns {Channel | undefined} */

@@ -22,6 +22,10 @@ def _decoder(function: Callable[..., object]) -> Callable[[msgspec.Raw], object]
     return msgspec.json.Decoder(next(iter(get_type_hints(function).values()))).decode
 
 
+def _notification(command: Command) -> bytes:
+    return rpc.notification(protocol.COMMANDS[type(command)], command)
+
+
 class Dispatcher:
     def __init__(
         self, write: Callable[[bytes], None], clock: Callable[[], Now], defer: Callable[[Callable[[], None]], None]
@@ -42,9 +46,8 @@ class Dispatcher:
             self._defer(lambda: self._write(self._reply(request)))
         else:
             reply = self._reply(request)
-            if self.runtime:
-                self.runtime.drain()  # commands go out before the reply that follows them
-            self._write(reply)
+            commands = self.runtime.drain() if self.runtime else []
+            self._write(b"".join(map(_notification, commands)) + reply)  # as one, since each write wakes the host
 
     def _initialize(self, hello: protocol.Initialize) -> dict[str, object]:
         if hello.protocol != protocol.VERSION:
@@ -56,7 +59,7 @@ class Dispatcher:
         return {"version": __version__, "protocol": protocol.VERSION}
 
     def _send(self, message: Command) -> None:
-        self._write(rpc.notification(protocol.COMMANDS[type(message)], message))
+        self._write(_notification(message))
 
     def _method(self, name: str) -> Method:
         if name == "initialize":

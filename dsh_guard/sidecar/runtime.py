@@ -96,23 +96,27 @@ class Runtime:
     def _command(self, call: protocol.CommandCall) -> command.Reply:
         return command.run(self._guard, self._store.settings, call)
 
-    def drain(self) -> None:
+    def drain(self) -> list[Command]:
+        """Files the guard's records, and returns its commands for the host."""
         if self._acted_on is not (settings := self._store.settings):
             self._acted_on = settings
             self._guard.release_waits()
+        commands = []
         for item in self._guard.outbox:
             if isinstance(item, Command):
-                self._send(item)
+                commands.append(item)
                 continue
             if isinstance(item, Incident | Remark):
                 self.log.add(item)
             if not isinstance(item, Remark):
                 self.journal.add(item)
         self._guard.outbox.clear()
+        return commands
 
     def shut_down(self) -> None:
         self._guard.shut_down()
-        self.drain()
+        for message in self.drain():
+            self._send(message)
 
     def remark(self, source: str, text: str, session: str = "") -> None:
         self.log.add(Remark(self._clock().wall, session, source, text[:2000]))

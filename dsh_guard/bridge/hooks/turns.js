@@ -36,7 +36,7 @@ export function guardTurns(bridge) {
   on('agent/disposed', ({ agent }) => {
     const session = sessions.of(agent)
     waits.end(session, 'stopped')
-    session.introducedTo?.notify('session/event', { type: 'session/close', session: session.id })
+    sessions.close(session)
   })
   on('agent/inbox/inserted', ({ agent, message }) => {
     if (message.source.kind === 'user') waits.end(sessions.of(agent), 'user')

@@ -49,13 +49,12 @@ class DriftRule(Rule):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self._deflate: zlib._Compress | None = None  # most blocks are shorter than a frame
+        self._deflate = zlib.compressobj(6, zlib.DEFLATED, -15, 5)
         self._evidence = 0.0  # 1 fires
         self._start = self._last_news = 0
 
     def see(self, frame: Frame) -> Finding | None:
         context, text, end = self._context, frame.text, frame.end
-        self._deflate = self._deflate or zlib.compressobj(6, zlib.DEFLATED, -15, 5)
         data = text.lower().encode(errors="replace")
         deflated = self._deflate.compress(data) + self._deflate.flush(zlib.Z_SYNC_FLUSH)
         cost = (len(deflated) - _FLUSH_BYTES) / weight(text)

@@ -6,11 +6,12 @@ long while nothing is afoot, and short once a cut may be near.
 """
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 from dsh_guard.detect.loops.clauses import Splitter
 from dsh_guard.detect.loops.context import Context
 from dsh_guard.detect.loops.exact import hung_up_on
-from dsh_guard.detect.loops.frames import FRAME, LONG_FRAME, Clause, Frame
+from dsh_guard.detect.loops.frames import FRAME, LONG_FRAME, Clause, Frame, Rule
 from dsh_guard.detect.loops.gates import Gates
 from dsh_guard.detect.loops.rules import RULES
 from dsh_guard.detect.loops.sources import Sources
@@ -37,15 +38,18 @@ class Scanner:
         context = self._context = Context(settings, channel, sources)
         self._gates = Gates(context, prompt, allowed, earlier_cuts)
         self._splitter = Splitter(escaped=channel == "tool-args")
-        rules = [rule(context) for rule in RULES if rule.applies(context)]
-        self._rules = [rule for rule in rules if not rule.long_frames]
-        self._long_rules = [rule for rule in rules if rule.long_frames]
-        self._suspicions = [rule.suspects for rule in rules if rule.quick]
-        self._hair_triggers = [rule.room for rule in rules if rule.hair_trigger]
+        self._rules = [rule(context) for rule in RULES if not rule.long_frames and rule.applies(context)]
+        self._suspicions = [rule.suspects for rule in self._rules if rule.quick]
+        self._hair_triggers = [rule.room for rule in self._rules if rule.hair_trigger]
         self._unframed = self._long_text = ""
         self._long_clauses: list[Clause] = []
         self._size = FRAME  # the least that the next frame may be, but for a hair trigger
         self._hurried = False
+
+    @cached_property
+    def _long_rules(self) -> list[Rule]:
+        """Most blocks end before they are needed."""
+        return [rule(self._context) for rule in RULES if rule.long_frames and rule.applies(self._context)]
 
     def feed(self, text: str) -> Verdict | None:
         """Take the next piece of the block. After a verdict, the scanner is spent."""
