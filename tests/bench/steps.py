@@ -4,6 +4,7 @@ Whole turns differ by a tenth from run to run, which hides the few percent at st
 turns, a few steps each, and whatever the machine does falls on both. `control` leaves the guard out of both.
 """
 
+import gc
 import statistics
 import sys
 import tempfile
@@ -59,6 +60,7 @@ def timed_turn(host, folder, mine, theirs):
 
 
 def in_turns(hosts, folder, first):
+    gc.collect()
     goes = [threading.Semaphore(at == first) for at in (0, 1)]
     with ThreadPoolExecutor(2) as pool:
         return list(pool.map(timed_turn, hosts, [folder] * 2, goes, reversed(goes)))
@@ -66,6 +68,7 @@ def in_turns(hosts, folder, first):
 
 def main(pairs=8, mode=""):
     heading("Steps")
+    gc.disable()  # the model keeps every request, and a collection in mid-turn would fall on one host
     with tempfile.TemporaryDirectory() as scratch:
         root, times = Path(scratch), {name: [] for name in SIZES}
         folders = {name: write_files(root / str(size), size) for name, size in SIZES.items()}

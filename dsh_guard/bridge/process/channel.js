@@ -1,6 +1,7 @@
 // JSON-RPC with one sidecar process. Once closed, a channel stays closed and every call settles at once.
 
 const DECISION_MS = 1800
+const SOON_MS = 40
 const MAX_LINE = 32 << 20
 
 export class Channel {
@@ -11,6 +12,8 @@ export class Channel {
   #nextId = 1
   #partial = ''
   #unsent = ''
+  /** @type {NodeJS.Timeout | undefined} */
+  #lateFlush
   /** @type {Map<number, { resolve: (value: any) => void, reject: (error: Error) => void, timer: NodeJS.Timeout }>} */
   #pending = new Map()
 
@@ -28,6 +31,12 @@ export class Channel {
   /** @param {string} method @param {object} params */
   notify(method, params) {
     this.#send({ method, params })
+  }
+
+  /** For news that can wait a moment, to share a write with what follows it. @param {string} method @param {object} params */
+  notifySoon(method, params) {
+    this.#queue({ method, params })
+    this.#lateFlush ??= setTimeout(() => this.#flush(), SOON_MS)
   }
 
   /**
@@ -81,18 +90,24 @@ export class Channel {
     this.#onClose(why)
   }
 
-  /** @param {object} message */
+  /** Messages of one tick share a write: each write wakes the sidecar, which is most of what a batch costs. @param {object} message */
   #send(message) {
+    this.#queue(message)
+    queueMicrotask(() => this.#flush())
+  }
+
+  /** @param {object} message */
+  #queue(message) {
     if (!this.open) return
     const line = JSON.stringify({ jsonrpc: '2.0', ...message }, (_, value) =>
       typeof value === 'string' ? value.toWellFormed() : value,
     )
-    // Messages of one tick share a write: each write wakes the sidecar, which is most of what a batch costs.
-    if (!this.#unsent) queueMicrotask(() => this.#flush())
     this.#unsent += `${line}\n`
   }
 
   #flush() {
+    clearTimeout(this.#lateFlush)
+    this.#lateFlush = undefined
     if (this.#unsent && this.open) this.#write(this.#unsent)
     this.#unsent = ''
   }

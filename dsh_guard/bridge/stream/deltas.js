@@ -39,7 +39,9 @@ export class DeltaFeed {
     this.#name = name
     this.#type = type
     this.#text += text
-    if (++this.#count % DELTAS_PER_SYNC) {
+    // The first goes at once, so that the sidecar has woken and set up its scanner when a short reply ends.
+    if (++this.#count === 1) return void this.#send(false)
+    if (this.#count % DELTAS_PER_SYNC) {
       this.#timer ??= setTimeout(() => this.#send(false), this.#flushMs)
       return undefined
     }

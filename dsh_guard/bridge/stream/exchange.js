@@ -102,7 +102,7 @@ export class Exchange {
     const part = new Part(this.#channel, session.id, draft, source)
     session.turn.part = part
     const start = { type: 'stream/start', ...part.address, provider: sent.provider, continues: !draft.isFirstPart }
-    this.#channel.notify('session/event', start)
+    this.#channel.notifySoon('session/event', start)
     yield part
     const { ending } = part
     if (ending.kind === 'aborted' && (request.signal?.aborted || draft.isFirstPart)) {
