@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from dsh_guard.language import Text
+from dsh_guard.language import Text, sentence
 
 Handler = Literal["repeat_guard", "dupguard", "auto_continue", "retry"]
 HANDLERS: dict[Handler, Text] = {
@@ -62,6 +62,10 @@ OUTCOMES: dict[TurnOutcome, Text] = {
 class TurnCause(NamedTuple):
     status: Status
     label: Text
+
+    @property
+    def why(self) -> Text:
+        return sentence(self.label)
 
 
 # Why a turn ended. A provider's failure goes by its name in failures/causes.py instead.

@@ -18,16 +18,6 @@ def guard_row(python: str | None = sys.executable, name: str = "guard") -> Json:
     return {"insert": [{"id": name, "name": BRIDGE.as_uri(), "config": {"python": python}}]}
 
 
-def openai_route(url: str, model: str = "mock", max_tokens: int = 4096) -> Json:
-    """A patch row that adds the provider "local", served by DSH's second adapter."""
-    models = [{"id": model, "contextWindow": 131_072, "maxTokens": max_tokens}]
-    provider = {"api": "openai-completions", "baseURL": f"{url}/v1", "apiKeyEnv": "DEEPSEEK_API_KEY", "models": models}
-    return {
-        "id": "llm-pi-ai",
-        "config": {"providers": {"local": provider | {"compat": {"maxTokensField": "max_tokens"}}}},
-    }
-
-
 def environment(root: Path, url: str) -> dict[str, str]:
     return {
         "DSH_HOME": str(root / "home"),

@@ -54,6 +54,16 @@ def _whole_words(patterns: tuple[str, ...]) -> re.Pattern[str]:
     return re.compile(f"{_WORD_EDGE}(?:{'|'.join(patterns)})s?{_WORD_EDGE}")
 
 
+def closed_cleanly(failure: Failure) -> bool:
+    """The stream ended in good order, but with no finish reason."""
+    return failure.code == "STREAM_CLOSED" or "ended without" in failure.message
+
+
+def is_in_free_words(failure: Failure) -> bool:
+    """It is neither a provider's JSON nor the adapter's own remark on a stop reason."""
+    return "{" not in failure.message and "stop reason" not in failure.message
+
+
 def read(failure: Failure) -> Reading:
     message = _QUOTED_OUTPUT.sub("", failure.message[:MAX_READ])
     leading, quoted = _LEADING_STATUS.match(message), _QUOTED_STATUS.search(message)

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from dsh_guard.failures.causes import BY_NAME
 from dsh_guard.failures.classify import Classification, classify
+from dsh_guard.failures.reading import is_in_free_words
 from dsh_guard.policy.attempt import Attempt
 from dsh_guard.policy.scope import Scope
 from dsh_guard.protocol import Failure
@@ -38,6 +39,6 @@ def _is_explained_refusal(attempt: Attempt, failure: Failure, found: Classificat
     """Anthropic may explain a refusal in any words. Its other failures after a reply has begun come as JSON."""
     end = attempt.end
     has_begun = end.usage.input > 0 and not found.status
-    in_words = "{" not in failure.message and "stop reason" not in failure.message
+    in_words = is_in_free_words(failure)
     own_code = failure.code in ("CONTEXT_WINDOW_EXCEEDED", "ERROR_AS_CONTENT", "MALFORMED_RESPONSE")
     return end.url.endswith("/messages") and has_begun and in_words and not (own_code or found.broken_connection)

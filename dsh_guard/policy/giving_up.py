@@ -1,6 +1,6 @@
 """The last two rungs of the ladder: another model that the user named, or ending the turn and saying why."""
 
-from dsh_guard.language import Text, sentence
+from dsh_guard.language import Text
 from dsh_guard.policy import budget, fallback, notes, recovery, reports
 from dsh_guard.policy.attempt import Attempt
 from dsh_guard.policy.scope import Scope
@@ -37,7 +37,7 @@ def try_another_model(scope: Scope, handler: Handler, cause: str) -> bool:
 
 def switch_or_give_up(scope: Scope, attempt: Attempt, handler: Handler, cause: str, refusal: Text) -> Decision:
     if not try_another_model(scope, handler, cause):
-        return give_up(scope, attempt, handler, cause, sentence(TURN_CAUSES[cause].label) + refusal)
+        return give_up(scope, attempt, handler, cause, TURN_CAUSES[cause].why + refusal)
     if attempt.answer and not attempt.calls:
         return recovery.splice(scope, attempt, "loop" if cause == "loop" else "failure")
     return recovery.nudge(scope, attempt, notes.TAKE_OVER)

@@ -62,5 +62,5 @@ def _conclusion(scope: Scope, reason: Reason) -> Conclusion:
     cause = _BY_ENDING.get(reason.kind, "blocked")
     if reason.is_shutdown:
         cause = "killed-in-wait" if until else "interrupted"
-    status, label = TURN_CAUSES[cause]
-    return Conclusion(cause, status, sentence(label), until if cause == "killed-in-wait" else None)
+    known = TURN_CAUSES[cause]
+    return Conclusion(cause, known.status, known.why, until if cause == "killed-in-wait" else None)

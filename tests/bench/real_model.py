@@ -15,10 +15,11 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from dsh_guard.demo.host import guard_row, openai_route, sdk_host
+from dsh_guard.demo.host import guard_row, sdk_host
 from tests.bench._relay import Relay
 from tests.bench._report import heading, show
 from tests.support import ROOT
+from tests.support.hosts import openai_route
 
 PROMPTS = json.loads((ROOT / "tests/cases/real_model_prompts.json").read_text("utf-8"))
 UNCAPPED = 170  # tokens; five continuations, the default, could not finish a longer answer

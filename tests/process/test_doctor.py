@@ -2,13 +2,14 @@ import json
 
 import pytest
 
-from dsh_guard.demo.host import guard_row, openai_route
+from dsh_guard.demo.host import guard_row
 from dsh_guard.install import fallbacks
 from dsh_guard.install.doctor import examine
 from dsh_guard.install.profiles import mounts_of
 from dsh_guard.install.rivals import rivals_in
 from dsh_guard.settings.store import Store
 from dsh_guard.storage.paths import Home
+from tests.support.hosts import openai_route
 
 LOCAL = openai_route("http://127.0.0.1:1", "org/big-model")
 

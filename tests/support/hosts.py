@@ -10,12 +10,22 @@ import psutil
 import tomli_w
 from deepseek_harness_runtime import resolve_bundled_launch_args
 
-from dsh_guard.demo.host import environment, guard_row, openai_route, sdk_host, write_patch
+from dsh_guard.demo.host import environment, guard_row, sdk_host, write_patch
 from dsh_guard.storage.journal import Journal
 from dsh_guard.storage.paths import replace_file
 from tests.support import eventually
 
 DSH = list(resolve_bundled_launch_args())
+
+
+def openai_route(url, model="mock", max_tokens=4096):
+    """A patch row that adds the provider "local", served by DSH's second adapter."""
+    models = [{"id": model, "contextWindow": 131_072, "maxTokens": max_tokens}]
+    provider = {"api": "openai-completions", "baseURL": f"{url}/v1", "apiKeyEnv": "DEEPSEEK_API_KEY", "models": models}
+    return {
+        "id": "llm-pi-ai",
+        "config": {"providers": {"local": provider | {"compat": {"maxTokensField": "max_tokens"}}}},
+    }
 
 
 class Home:

@@ -9,9 +9,9 @@ from contextlib import contextmanager
 
 from playwright.sync_api import expect, sync_playwright
 
-from dsh_guard.demo.host import openai_route, write_patch
+from dsh_guard.demo.host import write_patch
 from tests.support import ROOT, eventually
-from tests.support.hosts import Home
+from tests.support.hosts import Home, openai_route
 
 expect.set_options(timeout=30_000)
 

@@ -1,6 +1,6 @@
 """An answer that hit the output cap."""
 
-from dsh_guard.language import Text, sentence
+from dsh_guard.language import Text
 from dsh_guard.policy import budget, giving_up, notes, prefill, recovery
 from dsh_guard.policy.attempt import Attempt
 from dsh_guard.policy.budget import Cap
@@ -51,7 +51,7 @@ def give_up_or_compact(scope: Scope, attempt: Attempt) -> Decision:
     if scope.host.drafts and not scope.session.draft.compactions:
         scope.session.redraft(compactions=1)
         return recovery.offer(scope, attempt, _FULL)
-    return give_up(scope, attempt, sentence(TURN_CAUSES["context-full"].label), "context-full")
+    return give_up(scope, attempt, TURN_CAUSES["context-full"].why, "context-full")
 
 
 def on_offered(scope: Scope, attempt: Attempt, *, taken: bool) -> Decision:

@@ -2,6 +2,7 @@
 
 from dsh_guard.detect.endings import reads_as_whole
 from dsh_guard.failures.classify import Classification
+from dsh_guard.failures.reading import closed_cleanly
 from dsh_guard.handlers.auto_continue import capped, silence, stopped, writes
 from dsh_guard.language import Text
 from dsh_guard.policy import recovery
@@ -70,8 +71,8 @@ def on_failure(scope: Scope, attempt: Attempt, failure: Failure, found: Classifi
     going = attempt.continuation
     if isinstance(attempt.purpose, FileWrite) or (going and going.after == "cap" and not attempt.new_text.strip()):
         return None  # the answer is as it was, and known to be unfinished
-    closed_cleanly = failure.code == "STREAM_CLOSED" or "ended without" in failure.message
-    if not (settings.missing_finish and closed_cleanly) or attempt.has_any_call or not reads_as_whole(attempt.answer):
+    lacks_finish = settings.missing_finish and closed_cleanly(failure)
+    if not lacks_finish or attempt.has_any_call or not reads_as_whole(attempt.answer):
         return None
     # A connection may break at a full stop by chance. If the route is known to send finish reasons, even twice.
     finishes, before = scope.routes[attempt.route].finishes, scope.session.draft.unclosed

@@ -2,7 +2,7 @@
 
 from dsh_guard.detect.endings import Ending, Leak, Unfinished, adds_nothing, unfinished
 from dsh_guard.handlers.auto_continue import capped, silence
-from dsh_guard.language import Text, sentence
+from dsh_guard.language import Text
 from dsh_guard.policy import giving_up, notes, recovery
 from dsh_guard.policy.attempt import Attempt
 from dsh_guard.policy.scope import Scope
@@ -63,7 +63,7 @@ def on_stop(scope: Scope, attempt: Attempt) -> Decision | None:
     leaks = found is not None and found.leak is not None
     if push and push.answer and not leaks and _stands_by(attempt, push):
         if found and found.kind == "announced" and len(attempt.answer) < _LEAD_IN:
-            giving_up.concede(scope, "auto_continue", "unfinished", sentence(TURN_CAUSES["unfinished"].label))
+            giving_up.concede(scope, "auto_continue", "unfinished", TURN_CAUSES["unfinished"].why)
         else:
             scope.decline("auto_continue", "The model had nothing to add, so its earlier answer stands.")
         return recovery.restore(scope, attempt, push.answer)
@@ -77,7 +77,7 @@ def on_stop(scope: Scope, attempt: Attempt) -> Decision | None:
         if found.kind == "broken_off":
             scope.decline("auto_continue", f"{found.why.en} {refusal.en}")
         else:
-            giving_up.concede(scope, "auto_continue", "unfinished", sentence(TURN_CAUSES["unfinished"].label) + refusal)
+            giving_up.concede(scope, "auto_continue", "unfinished", TURN_CAUSES["unfinished"].why + refusal)
         return recovery.accept(scope, attempt)
     if found.kind == "broken_off":
         scope.session.push(None)
@@ -130,6 +130,6 @@ def _on_leak(scope: Scope, attempt: Attempt, found: Unfinished, leak: Leak) -> D
     if refusal := _spend_push(scope):
         if giving_up.try_another_model(scope, "auto_continue", "leaked-call"):
             return recovery.nudge(scope, attempt, notes.TAKE_OVER)
-        why = sentence(TURN_CAUSES["leaked-call"].label) + refusal
+        why = TURN_CAUSES["leaked-call"].why + refusal
         return giving_up.give_up(scope, whole, "auto_continue", "leaked-call", why)
     return _push(scope, attempt, found, answer)
