@@ -14,7 +14,6 @@ from dsh_guard.seam.layout import open_fence
 
 MAX_BLOCKS = 1000  # in one message
 _TAIL = 48
-_FENCE = "```\n"
 
 
 class Loop(Struct, frozen=True):
@@ -41,7 +40,7 @@ class Watcher:
         # Blocks of one kind follow one another, so one scanner for each kind is enough.
         self._scans: dict[Channel, _Scan] = {}
         self._lengths: dict[int, int] = {}
-        self._in_fence: set[int] = set()  # blocks that were shortened to a place inside a code fence
+        self._fences: dict[int, str] = {}  # for a block that was shortened, the line that opens the fence it ends in
 
     def begin(self, stream: int) -> None:
         self.stream, self.loop, self.warnings, self.copies = stream, None, {}, Copies()
@@ -53,7 +52,7 @@ class Watcher:
         self._lengths[block] = length + len(text)
         scan = self._scans.get(channel)
         if not scan or scan.block != block:
-            lead = _FENCE if block in self._in_fence else ""
+            lead = self._fences.get(block, "")
             scan = self._scans[channel] = _Scan(block, new_scanner(channel), length - len(lead))
             text = lead + text
         if not (scan.scanner and (verdict := scan.scanner.feed(text))):
@@ -75,7 +74,7 @@ class Watcher:
     def rewind(self, block: int, text: str) -> None:
         """The block was shortened to this, so a fresh scanner takes over from its new end."""
         self._restart(block, len(text))
-        self._in_fence = self._in_fence | {block} if open_fence(text) else self._in_fence - {block}
+        self._fences[block] = f"{fence['marker']}\n" if (fence := open_fence(text)) else ""
 
     def _restart(self, block: int, length: int) -> None:
         self._scans = {channel: scan for channel, scan in self._scans.items() if scan.block != block}

@@ -7,13 +7,17 @@ from itertools import takewhile
 FENCE = re.compile(r"^[ \t]*+(?P<marker>`{3,}+|~{3,}+)(?P<language>[^`\n]*+)$", re.MULTILINE)
 
 
+def closes(fence: re.Match[str], opened: re.Match[str]) -> bool:
+    return fence["marker"].startswith(opened["marker"]) and not fence["language"].strip()
+
+
 def open_fence(text: str) -> re.Match[str] | None:
     """The line that opened the fence in which `text` ends."""
     opened = None
     for fence in FENCE.finditer(text):
         if opened is None:
             opened = fence
-        elif fence["marker"].startswith(opened["marker"]) and not fence["language"].strip():
+        elif closes(fence, opened):
             opened = None
     return opened
 

@@ -188,6 +188,46 @@ def test_the_first_lines_of_a_fence_are_no_filler_wherever_it_opens():
         assert scan(words(count) + ".\n```\n" + "ok\n" * 14 + "```\n" + PLAN, "reasoning") is None
 
 
+CODE = 'print("hello world")\n' * 30
+
+
+@pytest.mark.parametrize(
+    "block",
+    [
+        f"Open a block with ``` and close it.\n\n```python\n{CODE}```\n",
+        f"Write ```x``` for a span.\n```\n{CODE}```\n",
+        f"~~~\n{CODE}~~~\n",
+        f"````md\n```py\n{CODE}```\n{CODE[:400]}````\n",
+        f"Here it is: ```python\n{CODE}done()```\n",
+        f"Title\n~~~~~\n\n```\r\n{CODE}```\r\n",
+    ],
+    ids=["backticks in a sentence", "span", "tildes", "nested", "in mid-line", "underline"],
+)
+def test_a_fence_is_code_and_what_follows_it_is_prose(block):
+    for count in range(1, 60, 3):
+        lead = f"{words(count)}.\n{block}"
+        assert len(lead) < scan(lead + UNIT * 60).cut < len(lead) + 450
+
+
+def test_a_raised_threshold_holds_when_the_repeats_end_just_short_of_it():
+    for count in range(1, 60):
+        text = words(count) + ".\n" + "I need to check the config file again. " * 28 + words(90, seed=1)
+        assert scan(text, settings={"dupguard.threshold": 30}) is None
+
+
+@pytest.mark.parametrize(
+    ("sound", "loop", "channel"),
+    [
+        ("Use port 8443. Never delete the database. ", "Hmm. Writing. Now run. Proceed. " * 12, "reasoning"),
+        ("端口应该是8443。不要删除数据库。", "再想想。动手吧。马上跑。" * 15, "reasoning"),
+        ("The release is out. Go, Ann.\n\n", shuffled("😀🎉🚀✨🔥", 1400), "text"),
+    ],
+    ids=["filler", "Chinese filler", "emoji"],
+)
+def test_short_sentences_before_a_loop_stay(sound, loop, channel):
+    assert scan(sound + loop, channel).keep == len(sound)
+
+
 def test_presets_are_ordered():
     for case in WRITTEN[:48:4]:
         cuts = [verdicts([case], {"preset": preset})[0] for preset in ("strict", "balanced", "relaxed")]

@@ -5,6 +5,7 @@ import re
 from dsh_guard.detect.loops.frames import Clause
 from dsh_guard.detect.loops.numbers import NUMERALS, is_count
 from dsh_guard.detect.shape import unescape
+from dsh_guard.seam.layout import closes
 
 # A Latin mark ends a clause only before a blank, and a comma only after a word: "3.14" and "0, 0" stay whole.
 _PLAIN = re.compile(r"[\n.!?;,。！？；，、](?:(?<![.!?;,])|(?<=[.!?;])[ \n]|(?<=[a-z)],) )")
@@ -18,6 +19,9 @@ _WORD_END = re.compile(r"[ |/](?<=[a-z].)")
 _RUN_ON = 400
 
 _ORDINAL = re.compile(rf"[(（]?(?:\d{{1,5}}|[{NUMERALS}]{{1,7}}|[a-z]{{1,2}}|[ivxlc]{{3,8}})(?:[)）、]|\.(?!\w))\s*")
+
+# Models also put backticks at the end of a line of text. More tildes than four are a heading's underline.
+_FENCE = re.compile(r"(?:[^`]*+(?=`{3,}+[\w+#-]*$))?(?P<marker>`{3,}+|~{3,4}+(?!~))(?P<language>[^`]*)")
 
 MEMORY = 3000  # keys in each of two generations
 
@@ -33,6 +37,7 @@ class Splitter:
         self._marks = _ESCAPED if escaped else _PLAIN
         self._escaped = escaped
         self._open = ""
+        self._fence: re.Match[str] | None = None  # that is open
         self._seen: dict[int, int] = {}
         self._seen_earlier: dict[int, int] = {}
 
@@ -56,7 +61,15 @@ class Splitter:
                 key = hash(bare.rstrip(".!?。！？"))
                 seen = counts.get(key) or earlier.get(key, 0)
                 counts[key] = seen + 1
-            clauses.append(Clause(raw, offset + taken, bare, key, seen, "```" in raw and raw.count("```") % 2 == 1))
+            is_fence = ("```" in bare or "~~~" in bare) and self._passes_fence(bare)
+            clauses.append(Clause(raw, offset + taken, bare, key, seen, is_fence))
             taken = stop
         self._open = text[taken:]
         return clauses
+
+    def _passes_fence(self, clause: str) -> bool:
+        fence = _FENCE.fullmatch(clause)
+        if not fence or (self._fence and not closes(fence, self._fence)):
+            return False
+        self._fence = None if self._fence else fence
+        return True

@@ -59,7 +59,10 @@ class FillerRule(Rule):
         self._hits, self._inline, self._unlisted = settings.hits, settings.inline, settings.unlisted
         self._on_line = 0  # phrases on the current line
         self._line_is_filler = True
-        self._pool: dict[str, None] = {}
+        self._pool: dict[str, int] = {}  # the phrases of the streak, and where each first stood
+        self._proven: int | None = (
+            None  # the first of them that is listed or came again; what is before it may be sound
+        )
         self._start = self._streak = self._sentences = self._listed_start = self._listed_streak = 0
 
     def suspects(self, latest: str) -> bool:
@@ -102,7 +105,7 @@ class FillerRule(Rule):
         self._line_is_filler = False
         if self._streak:
             self._streak = self._sentences = self._listed_streak = 0
-            self._pool = {}
+            self._pool, self._proven = {}, None
 
     def _count(self, phrase: str, clause: str, start: int) -> None:
         listed = phrase in self._listed
@@ -122,17 +125,20 @@ class FillerRule(Rule):
         self._streak += 1
         self._listed_streak = self._listed_streak + 1 if listed else 0
         self._sentences += listed or clause.rstrip().endswith(_FULL_STOPS)
-        self._pool[phrase] = None
+        first = self._pool.setdefault(phrase, start)
+        if listed or first < start:
+            self._proven = first if self._proven is None else min(first, self._proven)
 
     def _judge(self, *, whole_line: bool) -> Finding | None:
         if self._listed_streak >= (self._hits if whole_line else max(self._hits, _PACKED_HITS)):
             keep = self._listed_start
         elif (
             self._unlisted
+            and self._proven is not None
             and self._streak >= max(_POOL_STREAK, self._hits, _POOL_USES * len(self._pool))
             and self._sentences * _POOL_USES >= self._streak  # bare words in a row are a list of moves or values
         ):
-            keep = self._start
+            keep = self._proven
         else:
             return None
         return Finding(FILLER, self._start, keep, "\n".join(self._pool), "prose", self._streak)

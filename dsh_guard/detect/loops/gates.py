@@ -106,9 +106,13 @@ class Gates:
         settings = self._context.settings.dupguard
         if not finding.kind.near or settings.threshold <= _DEFAULT_THRESHOLD:
             return False
-        text = reduced(self._context.recent(4 * settings.max_unit), settings)
-        period = period_of(text, min(settings.max_unit, settings.window // settings.threshold))
-        return period >= settings.min_unit and run_of(text, period) >= 2 * period
+        recent = self._context.recent(4 * settings.max_unit)
+        for raw in (recent, recent[:-LONG_FRAME]):  # the repeat may have ended within the frame
+            text = reduced(raw, settings)
+            period = period_of(text, min(settings.max_unit, settings.window // settings.threshold))
+            if period >= settings.min_unit and run_of(text, period) >= 2 * period:
+                return True
+        return False
 
     def _is_listed(self, finding: Finding) -> bool:
         sample = squeeze(finding.sample) or finding.sample

@@ -160,7 +160,7 @@ def _before_tags(text: str) -> int:
 
 def _after_last_words(text: str) -> int:
     """The last words keep their own closing mark."""
-    words = list(re.finditer(r"(?:\w ?){5,}[.!?。！？]?\s*|\A\w*", text))
+    words = list(re.finditer(r"(?:\w ?){5,}(?:[.,!?。，！？]?\s*\w)*[.!?。！？]?\s*|\A\w*", text))
     return words[-1].end()
 
 

@@ -18,7 +18,10 @@ from dsh_guard.detect.loops.sources import Sources
 from dsh_guard.detect.loops.verdict import Channel, Verdict
 from dsh_guard.settings.schema import Settings
 
-_FENCE_HINT = "``"  # the context learns of a fence only when its frame is over
+
+def _hints_at_fence(text: str) -> bool:
+    """The context learns of a fence only when its frame is over."""
+    return "``" in text or "~~" in text
 
 
 class Scanner:
@@ -88,7 +91,7 @@ class Scanner:
         for suspects in self._suspicions:
             if suspects(latest):
                 return True
-        return _FENCE_HINT in latest
+        return _hints_at_fence(latest)
 
     def _see(self, text: str) -> Verdict | None:
         context = self._context
@@ -96,7 +99,7 @@ class Scanner:
         end = context.end
         clauses = self._splitter.feed(text, end)
         frame = Frame(text, end, clauses)
-        self._size, self._hurried = FRAME - end % FRAME, _FENCE_HINT in text
+        self._size, self._hurried = FRAME - end % FRAME, _hints_at_fence(text)
         for rule in self._rules:
             if (finding := rule.see(frame)) and (verdict := self._gates.verdict(finding)):
                 return verdict
