@@ -57,6 +57,11 @@ def digest(text):
     return b64encode(sha256(text.encode()).digest()).decode()
 
 
+def board(eaten):
+    cells = " " * eaten + "@" + "." * (59 - eaten)
+    return "\n".join(f"#{cells[at : at + 10]}#" for at in range(0, 60, 10))
+
+
 def rounds(make, items=N):
     return [step for item in items for step in make(item)]
 
@@ -101,6 +106,9 @@ STUCK = {
     "shuffled batches": ("repeats", [saying("", *map(missing, random.Random(n).sample(PORTS[:12], 10))) for n in N]),
     "restated thinking": ("restated", [saying(MUSING, call("grep", "No matches found", pattern=port)) for port in PORTS]),
     "thinking in comments": ("restated", [bash(f"# {MUSING}\ncut -c{n}00- page.html", "<html>") for n in N]),
+    "a process id": ("repeats", [bash("journalctl -n1", f"web nginx[{4100 + 7 * n}]: bind() failed") for n in N]),
+    "an age": ("repeats", [bash("docker ps -a", f"api  Exited (1) {n + 2} minutes ago") for n in N]),
+    "an error in the body": ("same-error", [call("book", '{"code": 40001, "msg": "organizer_id is missing"}', room="R8", timeout=n) for n in N]),
     "只有时间不同": ("repeats", [bash("./连接", f"2026年3月1日 10:04:{n:02} 错误：连接被拒绝，耗时 {n} 毫秒") for n in N]),
     "换参数，同样的错误": ("same-error", [call("查询", "错误：权限不足", 库="订单", 超时=n) for n in N]),
     "重复同一段思考": ("restated", [saying(MUSING_ZH, call("grep", "没有匹配项", pattern=city)) for city in CITIES]),
@@ -115,6 +123,11 @@ DOUBTFUL = {
     "targets in an option": ("misses", [bash(f"./check --id={n}", "Error: gone") for n in N]),
     "one edit that fails in each file": ("misses", [call("edit", "Error: read-only", True, file_path=port, old_string="a") for port in PORTS]),
     "one search in many spellings": ("misses", [call("grep", "No matches found", pattern="tide" + "." * n) for n in N]),
+    "ever more context for no match": ("misses", [bash(f"grep -A{n} tide notes.txt") for n in N]),
+    "reworded queries, the same hits": ("misses", [call("web_search", "Tides - Wikipedia\nTide tables", query=f"tides {port}") for port in PORTS]),
+    "换关键词，总是查不到": ("misses", [call("search_refunds", f'{{"items": [], "took_ms": {n}}}', keyword=CITIES[n]) for n in N]),
+    "a list that is only renumbered": ("rereads", [call("todo_write", "Updated", todos=[{"id": n, "content": "Fix it", "status": "pending"}]) for n in N]),
+    "a game that only counts moves": ("counting", [call("act", f"The gate is locked.\nScore: 5  Moves: {n}", command="north") for n in N]),
     "a rising number": ("counting", [call("remember", f'{{"id": {n}}}', text="likes tea") for n in N]),
     "bad inputs, each named": ("misses", [saying(f"Now {port}.", bash(f"./check {port}", "Error: rejected")) for port in PORTS]),
     "one closer look at each part of a file": ("rereads", [read(limit=400), *(read(offset=1 + 10 * n) for n in N)]),
@@ -143,6 +156,10 @@ HEALTHY = {
     "one new call in each batch": [saying("", read(), read(f"{port}.txt")) for port in PORTS],
     "digests that differ": [call("next", digest(port)) for port in PORTS],
     "hex digests that differ": [call("next", sha256(port.encode()).hexdigest()) for port in PORTS],
+    "a board of known rows": [call("move", board(n), to="on") for n in range(60)],
+    "a table that is emptied in batches": [call("sql", "Query OK, 5000 rows affected", query="DELETE FROM old LIMIT 5000")] * 40,
+    "a list that is ticked off": [call("todo_write", "Updated", todos=[{"status": "completed" if k < n else "pending"} for k in N]) for n in N],
+    "an API's code for success": [call("book", '{"code": 0, "msg": "booked"}', room=port) for port in PORTS],
     "逐个建目录": [saying(MUSING_ZH, bash(f"./登记 {city}", "登记成功")) for city in CITIES],
     "逐个查询": [saying("现在检查下一个港口的状态，看看是否还有空位。", call("查询", "有空位", 港口=city)) for city in CITIES],
 }
@@ -162,6 +179,7 @@ POLLS = {
     "the prompt says so": ("Watch tides.txt until the build is through.", [read()]),
     "状态": (TASK, [call("查询", "任务排队中", 编号=7)]),
     "模型说在等": (TASK, [saying("部署还没好，继续等。", bash("./probe", "404"))]),
+    "用户让分批做完": ("分批清理过期会话，删完为止。", [bash("./purge", "ok")]),
     "用户让等": ("盯着 tides.txt，直到构建结束。", [read()]),
 }
 # fmt: on
@@ -230,6 +248,17 @@ def test_captions_key_order_and_blank_lines_do_not_hide_a_cycle():
 )
 def test_a_change_that_succeeds_is_given_far_longer_than_a_read(change, noted):
     assert actions([change] * 40) == {noted: "note", 21: "end"}
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        call("sql", "Query OK, 0 rows affected", query="DELETE FROM old LIMIT 5000"),
+        call("sql", "(20 rows)", query="SELECT 1 FROM old LIMIT 20"),
+    ],
+)
+def test_a_batch_that_is_empty_or_only_read_is_a_cycle(step):
+    assert actions([step] * 40) == {4: "note", 8: "end"}
 
 
 def test_a_comparison_is_no_redirection():

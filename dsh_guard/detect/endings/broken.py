@@ -9,6 +9,7 @@ from dsh_guard.seam.layout import open_fence
 SENTENCE_END = re.compile(r"""[.!?。！？][\s"'”’」)）*_]*\Z""")
 
 _SHORTEST_CLAUSE = 3  # words
+_LONG_SENTENCE = 10
 _WORD = re.compile(rf"[A-Za-z']+|[{HAN}]{{1,2}}")
 _NEVER_LAST = re.compile(
     r"(?:(?<=[\w,`] )(?:the|an|and|or|but|because|whose|than|your|our|their|its|my|such as|e\.g\.|whether|unless)"
@@ -17,7 +18,7 @@ _NEVER_LAST = re.compile(
     r"|因为|但是|并且|以及|而且|如果|所以|然后|或者|例如|比如|从而|由于|一个|[，\s`](?:和|与|把|将|并|而|在|从)"
     r"|(?:需要|应该|应当|必须|可以|建议)(?:先|再)?(?:在|把|将|从|向|对))\Z"
 )
-# These can end a sentence ("what it is for"), so they count only from a writer who has been using full stops.
+# These can end a sentence ("what it is for"), so they count only after full stops, or in a long sentence.
 _SELDOM_LAST = re.compile(
     r"(?:(?<=[\w,`] )(?:a|of|to|with|for|from|into|by|at|as|is|are|was|were|be|that|which|when|if|will|can|should"
     r"|would|must|has|have|I|we|I'll)|需要|应该|包括|就是|在于|对于|用于|导致)\Z"
@@ -57,4 +58,5 @@ def stops_in_a_sentence(text: str) -> bool:
         return False
     if _NEVER_LAST.search(line[-20:]) or _LEFT_OPEN.search(_CODE_SPAN.sub("code", line)):
         return True
-    return bool(_SELDOM_LAST.search(line[-20:]) and _FULL_STOP.search(tail)) and not _NOT_PROSE.match(line)
+    is_formal = _FULL_STOP.search(tail) or (line[0].isupper() and len(_WORD.findall(line)) >= _LONG_SENTENCE)
+    return bool(_SELDOM_LAST.search(line[-20:]) and is_formal) and not _NOT_PROSE.match(line)

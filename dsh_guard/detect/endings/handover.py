@@ -12,6 +12,10 @@ _REQUEST = phrases(
     r"|reply|give|upload|paste|advise)\b",
     r"请(?:你|您)?(?:先)?(?:问|提供|确认|告诉|告知|选择|回复|指示|批准|补充|发)|[你您][^。\n]{0,60}[？?]",
 )
+# A model that asks why, and at once sets out to see, is asking itself.
+_WONDERING = phrases(
+    r"\bwhy\b(?:(?!\byou|\bnot\b)[^?.\n])*\?(?=[^?]*\blet me (?!know))|为什么[^？。\n你您]*？(?=[^？]*让我)"
+)
 _TURN_TO_USER = phrases(
     r"\?(?![\w.=])|[？¿]",
     r"\blet (?:me|us) know\b|\btell me\b|\bsay (?:the word|so)\b|\bfeel free\b|\bup to you\b",
@@ -46,7 +50,7 @@ _GIVING_UP = phrases(
 
 
 def hands_over(words: str) -> bool:
-    near = words[-_NEAR:]
+    near = _WONDERING.sub("", words[-_NEAR:])
     return bool(_REQUEST.search(words) or _TURN_TO_USER.search(near) or _REFUSAL.search(near))
 
 

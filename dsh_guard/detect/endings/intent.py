@@ -24,8 +24,10 @@ _ADVERBS = r"(?:(?:now|next|first|then|also|just|still|again|instead|go ahead an
 _NOT_WORK = (
     r"(?:know|be|explain|summari[sz]e|recap|clarify|say|tell|answer|mention|note|put it|give you|show you|walk you"
     r"|stop|end|leave|pause|wrap|conclude|close with|hope|keep|remember|stay|stand|let|not|never|no|assume|admit"
-    r"|apologi[sz]e|recommend|suggest|thank|wish|hand|consider|have|need|defer|avoid|refrain|rest|sign)\b"
+    r"|apologi[sz]e|recommend|suggest|thank|wish|hand|consider|have|need|defer|avoid|refrain|rest|sign"
+    r"|flag|highlight|point out|emphasi[sz]e|stress)\b"
 )
+_ALSO_SPEECH = r"(?:add|address|call|confirm|correct|make|take)\b"  # "I want to add that…"
 _WILL = r"I(?:'ll| will|(?:'m| am)(?: now)? (?:going|about) to)"
 _MUST = (
     r"(?:I|(?:now|next|first),? we)(?:'ll| will)?(?: now| still| also| first| just)? (?:need to|have to|must|should)"
@@ -42,7 +44,7 @@ _AT_ONCE = phrases(
     r"|实现|获取|调用|安装|用)",
 )
 _WORK_ZH = (
-    r"(?>查看|看看|看一|看下|检查|排查|查找|查询|查一|查下|搜索|读取|阅读|读一|打开|运行|执行|跑|测试|验证|核对"
+    r"(?>查看|看看|看一|看下|检查|排查|查找|查询|查一|查下|搜索|读取|阅读|读一|打开|运行|执行|跑|测试|验证|核对|核实"
     r"|确认|创建|新建|编写|写"
     r"|修改|修复|修正|改|更新|添加|补充|补上|加上|删除|移除|替换|安装|下载|编译|构建|部署|提交|实现|分析|定位"
     r"|调用|获取|尝试|试|处理|生成"
@@ -56,6 +58,10 @@ _MEANS_ZH = (
 _OBJECT_ZH = r"(?:(?:把|对|用|使用|通过|在|从|给|为)[^。，]{1,30}?)?"
 _INTENDED = phrases(
     rf"\b(?:{_WILL}|let's|(?:my|the) next step is to) {_ADVERBS}{_WORK_VERB}",
+    rf"\bI(?:'d| would)? {_ADVERBS}(?:want|like) to {_ADVERBS}(?!{_ALSO_SPEECH}){_WORK_VERB}(?!.*\byour\b)",
+    rf"\b(?:hold|wait|moment|bear with me)\b.{{0,12}} while I {_WORK_VERB}",
+    r"^starting (?:with|on) (?:step|item|the first\b|#?\d)",
+    rf"正在[帮为][你您]{_WORK_ZH}",
     rf"\b{_MUST} {_ADVERBS}{_WORK_VERB}(?!.*\byour\b)",
     rf"\bI(?:'m| am) {_ADVERBS}{_WORKING}.*(?:\bnow\W*|[:…]|\.\.\.)$|\bI(?:'m| am) now {_WORKING}",
     rf"\b(?:I|we) (?:can|could) {_ADVERBS}(?:use|call|try) (?:the )?(?:{QUOTE}|\w+) (?:function|tool)\b",
@@ -63,6 +69,10 @@ _INTENDED = phrases(
     rf"|正在){_MEANS_ZH}{{0,4}}{_OBJECT_ZH}{_WORK_ZH}",
     rf"(?:现在|接下来|下面|下一步|接着)，?我(?:们)?{_MEANS_ZH}{{0,4}}{_OBJECT_ZH}{_WORK_ZH}|我(?:继续|改用|看看"
     r"|看一下|试试|查一下)",
+)
+# In the midst of work, these bind the speaker as "let me" does.
+_RESOLVED = phrases(
+    rf"(?:\bI(?:'m| am) (?:going|about) to|^(?:so,? )?let's) (?>{_ADVERBS})(?!{_NOT_WORK})\w+ (?:it|them|the|{QUOTE})"
 )
 _ABLE = phrases(rf"\b(?:I|we) can {_ADVERBS}{_WORK_VERB}")
 # With no subject these could be directions for the user, so they count only in the midst of work.
@@ -118,7 +128,8 @@ _SHOWS_COMMAND = phrases(r"\b(?:you|your|example|write|give|provide|use|like thi
 def intends(sentence: str, *, at_work: bool) -> bool:
     if _NOT_NOW.search(sentence):
         return False
-    if spoken := _AT_ONCE.search(sentence) or _INTENDED.search(sentence):
+    spoken = _AT_ONCE.search(sentence) or _INTENDED.search(sentence)
+    if spoken := spoken or (_RESOLVED.search(sentence) if at_work else None):
         rest = sentence[spoken.start() :]
         return not (_DELIVERED.search(rest) or _THWARTED.search(rest))
     implied = _UNSPOKEN_SUBJECT.search(sentence) if at_work else None

@@ -10,7 +10,7 @@ _COMMENT = re.compile(r"^# .*", re.MULTILINE)
 # Settings that say how a call is made, and what an edit puts in. Any other value may name what the call is aimed at.
 _KNOB = r"(?:[a-z]{1,12}[_-])?(?:offset|limit|timeout|retry|retries|attempts?|delay|max[_-]\w{1,12}|超时)(?:_?ms)?"
 _NO_TARGET_KEY = re.compile(rf"\.(?:{_KNOB}|view_range|content|file_text|(?:old|new)_?(?:str|string|text))\Z", re.I)
-_OPTION = re.compile(rf"(?<!\S)(?:-{{0,2}}{_KNOB}[= ]\d+|--?[a-z][a-z-]*+(?![^\s=]))", re.I)
+_OPTION = re.compile(rf"(?<!\S)(?:-{{0,2}}{_KNOB}[= ]\d+|-[abc] ?\d+\b|--?[a-z][a-z-]*+(?![^\s=]))", re.I)
 
 
 class Arguments(Struct, frozen=True):

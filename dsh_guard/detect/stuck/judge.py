@@ -3,9 +3,11 @@
 A call that was made before:
 
     its result has a new line                              MOVED
+    it works off a full batch                              NEW
     ... other numbers, first time since the last news      NEW
     ... other numbers, which measure something             NEW, as in a download
     ... other numbers                                      COUNTING
+    known lines, in a new mix                              NEUTRAL, as on a game's board
     nothing new, first time since a new change             NEUTRAL, as a test after an edit
     ... first time since the last news, and says only "ok" NEUTRAL, as a key that is pressed again
     ... first time since the last news                     AGAIN
@@ -20,10 +22,12 @@ A new call that fails:
 
 A new call that succeeds:
 
+    it rewords the to-do list, and ticks nothing off       AGAIN
     its result has anything new, or its tool writes        NEW
     it reads known lines at another offset                 AGAIN, and REPEAT from the third look
     the model only says again what it had said             RESTATED
     it searches in vain for the same words again           MISS
+    a search tool finds what it found for other words      MISS, unless in a survey
     it has a new word, or changes something                NEW, as in a batch
     it is made of known words                              NEUTRAL
 """
@@ -73,7 +77,7 @@ class Judged(Struct, frozen=True):
 class Judge:
     def __init__(self, prompt: str) -> None:
         self._told_to_wait, self._surveys = signs.asks_to_wait(prompt), signs.asks_for_survey(prompt)
-        self._tried_in_vain = Seen()
+        self._tried_in_vain, self._plans = Seen(), Seen()
         self._results, self._vocabulary = Results(), Vocabulary()
         self._calls, self._since_news, self._since_change = Seen(), Seen(), Seen()
         self._said: deque[Speech] = deque(maxlen=_STEPS_RECALLED)
@@ -119,8 +123,12 @@ class Judge:
         after_change, after_news = self._since_change.add(key), self._since_news.add(key)
         if gain is Gain.LINES:
             return Verdict.MOVED
+        if signs.drains(call, given):
+            return Verdict.NEW
         if gain is Gain.FIGURES:
             return Verdict.NEW if after_news or signs.measures(call, given) else Verdict.COUNTING
+        if self._results.is_new_screen(key, call.result):
+            return Verdict.NEUTRAL
         if after_change or (after_news and signs.acknowledges(call)):
             return Verdict.NEUTRAL
         return Verdict.AGAIN if after_news else Verdict.REPEAT
@@ -138,13 +146,17 @@ class Judge:
 
     def _judge_success(self, call: Call, given: Arguments, gain: Gain, words: set[str], speech: Speech) -> Verdict:
         searched = signs.finds_nothing(call, given) and self._was_tried(call, given)
+        only_numbers = all(map(str.isdigit, words))
+        if signs.plans(call):
+            has_advanced = self._plans.add(given.values.count("completed"))
+            return Verdict.AGAIN if gain is Gain.NOTHING and only_numbers and not has_advanced else Verdict.NEW
         if gain is not Gain.NOTHING or signs.writes(call):
             return Verdict.NEW
-        if signs.reads(call) and all(map(str.isdigit, words)) and call.result.count("\n") > FOOTER_LINES:
+        if signs.reads(call) and only_numbers and call.result.count("\n") > FOOTER_LINES:
             return Verdict.AGAIN if self._results.is_second_look(call.result) else Verdict.REPEAT
         in_a_batch = self._surveys or signs.acknowledges(call)
         if not in_a_batch and speech.restates(self._said) and not speech.names(words):
             return Verdict.RESTATED
-        if searched:
+        if searched or (signs.searches(call) and not self._surveys):
             return Verdict.MISS
         return Verdict.NEW if words or signs.changes(call, given) else Verdict.NEUTRAL

@@ -28,6 +28,8 @@ _NOISE = (
     re.compile(r"\d(?<![\d.]\d)(?:[\d.]*+ ?(?:[mµun]?s\b|sec|毫?秒)|(?<=1)[6-9]\d{8}[\d.]*)"),  # durations, Unix times
     re.compile(r"-\d\d-\d\d[t_]\d\d[_.-]\d\d[\d_.-]*"),  # the time in a log's file name
     re.compile(r"(?:request|trace|correlation|span)[ _-]?id\W{1,4}[\w-]+|pid\W{1,3}\d+|at 0x\w+"),
+    re.compile(r"\[\d+\]: "),  # a process in a system log
+    re.compile(r"(?:took|elapsed|duration|latency|耗时)\w*\W{1,4}[\d.]+|up \d+ (?:min|hour)|\d+ (?:min|hour)\w* ago"),
     re.compile(r"\((?:showing lines|end of file) .*"),  # DSH's footer to a page of a file
 )
 
@@ -40,6 +42,14 @@ def words_of(text: str) -> set[str]:
 def wording_of(text: str) -> tuple[str, ...]:
     """The words in their order, whatever their case and the marks between them."""
     return tuple(_WORD.findall(ends_of(text, _LARGE).lower()))
+
+
+def _without_noise(text: str) -> list[str]:
+    """Its lines, less what differs from run to run in any case."""
+    text = text.lower()
+    for noise in _NOISE:
+        text = noise.sub("", text)
+    return [line for line in text.split("\n") if line]
 
 
 class Seen:
@@ -73,6 +83,7 @@ class Results:
     def __init__(self) -> None:
         self._lines, self._quiet, self._shapes = Seen(), Seen(), Seen()
         self._revisited, self._errors = Seen(), Seen()
+        self._heights, self._screens = Seen(), Seen()
 
     def gain(self, result: str) -> Gain:
         timeless = _CLOCK.sub("", result)
@@ -85,14 +96,17 @@ class Results:
         text = "\n".join(fresh)
         if len(text) > _SMALL or _DIGEST.fullmatch(result):
             return Gain.LINES
-        text = text.lower()
-        for noise in _NOISE:
-            text = noise.sub("", text)
-        fresh = self._quiet.learn(filter(None, text.split("\n")))
+        fresh = self._quiet.learn(_without_noise(text))
         if not fresh:
             return Gain.NOTHING
         shapes = "\n".join(fresh).encode(errors="replace").translate(None, _FIGURES).split(b"\n")
         return Gain.LINES if self._shapes.learn(shapes) or len(fresh) > _FEW_LINES else Gain.FIGURES
+
+    def is_new_screen(self, call: Hashable, result: str) -> bool:
+        """Whether a call shows its lines in a new mix, as a board does after a move. A log that grows does not."""
+        lines = _without_noise(_CLOCK.sub("", ends_of(result, _SMALL)))
+        is_redrawn = not self._heights.add((call, len(lines)))
+        return self._screens.add((call, *sorted(lines))) and is_redrawn
 
     def is_second_look(self, page: str) -> bool:
         """For a page of known lines: whether some have not been gone back to before. The last lines are a footer."""

@@ -17,6 +17,7 @@ _SURVEY_PROMPT = 2000
 
 _READS = frozenset(["read", "view", "cat", "open"])
 _WAITS = frozenset(["wait", "sleep", "poll", "watch"])
+_PLANS = frozenset(["todo", "todos"])
 _EDITS = frozenset(["edit", "replace", "patch"])
 _WRITES = _EDITS.union(
     ["write", "insert", "append", "add", "create", "update", "set", "put", "post", "send", "save"],
@@ -29,12 +30,18 @@ _CHANGING_COMMAND = re.compile(
 
 _EXIT = re.compile(r"(?:exit code|exit status|exited with code|returncode)\W{1,3}(\d+)")
 _ERROR = re.compile(r"\W{0,3}(?:error|fatal|failed|traceback|错误|失败)")
+_ERROR_BODY = re.compile(  # an API's answer, which its tool does not flag
+    r'"(?:success|ok)": ?false|"status": ?"(?:error|fail)|"error": ?(?:"[^"]|\{")'
+    r'|"(?:err_?|error_?)?code": ?(?!2\d\d\b|0)-?\d+, ?"(?:err_?)?(?:msg|message)": ?"(?!ok|success|成功)'
+)
 _SILENT = re.compile(r"\s*(?:\(no output\)\s*)?(?:\[[^\]\n]*exit code[^\]\n]*\]\s*)?")
 _ACKNOWLEDGED = re.compile(r"\b(?:ok|done|true|passed|success\w*|(?:creat|updat|sav|add|delet)ed)\b|成功|完成|通过")
 
 _SEARCH = re.compile(r"\b(?:grep|rg|find|glob|search|select-string)\b")
 _NO_HITS = re.compile(r"\b(?:no|0) (?:match|result|file|hit)|\[\]|(?:没有|未|无)(?:找到|匹配|结果)")
-_NO_MEASURE = re.compile(r"error:|错误[:：]|(?:id\b|attempt|retry|try|#|编号|重试|尝试)\W{0,4}\w*\d")
+_NO_MEASURE = re.compile(r"error:|错误[:：]|(?:id\b|attempt|retry|try|moves|#|编号|重试|尝试|回合)\W{0,4}\w*\d")
+_BATCH_SIZE = re.compile(r"(?:limit|batch|chunk|top|max|count)\w*(?:-size)?\W{1,3}(\d{2,})")
+_WORKED_OFF = re.compile(r"affected|delete|update|purged|moved|migrated|archived|processed|删除|清理|迁移|处理|影响")
 
 _SLEEP = re.compile(r"sleep[ (]+(?:-\w+ )?[\d$.]|\btimeout /t|\b(?:wait|watch)\b")
 _TEST_FAILURE = re.compile(r"assert|traceback|panicked|test result|--- fail|\bexpected\b|断言")
@@ -56,9 +63,9 @@ _SAYS_SO = re.compile(
 )
 _TOLD_TO_WAIT = re.compile(
     r"\b(?:wait (?:for|until|till)|poll(?:ing)?|keep an eye|repeatedly"
-    r"|(?:watch|monitor|check|retry|rerun|repeat|keep \w+ing)\b[^\n]{0,80}\b(?:until|till)"
+    r"|(?:watch|monitor|check|retry|rerun|repeat|keep \w+ing|batches|at a time)\b[^\n]{0,80}\b(?:until|till)"
     r"|every (?:(?:few |\d+ ?)(?:s|secs?|seconds?|mins?|minutes?)|second|minute))\b"
-    r"|等待|等到|等它|轮询|盯着|反复|每隔|(?:监控|监视|观察|检查|查看|重试|一直)[^。\n]{0,40}(?:直到|直至|为止)"
+    r"|等待|等到|等它|轮询|盯着|反复|每隔|(?:监控|监视|观察|检查|查看|重试|一直|分批|重复|循环)[^。\n]{0,40}(?:直到|直至|为止)"
 )
 _TOLD_TO_SURVEY = re.compile(
     r"\bwhich (?:of|ones|\w+s (?:are|have|lack|do|don't|still|fail))\b|\baudit (?:the|our|all|every|each|these)\b"
@@ -93,7 +100,10 @@ def failed(call: Call) -> bool:
         return True
     edges = ends_of(call.result, _EDGES).lower()
     code = _EXIT.search(edges)
-    return bool(code[1].strip("0")) and not _silent(call) if code else bool(_ERROR.match(edges))
+    if code:
+        return bool(code[1].strip("0")) and not _silent(call)
+    is_body = edges.startswith("{") and len(call.result) <= _EDGES
+    return bool(_ERROR.match(edges) or (is_body and _ERROR_BODY.search(edges)))
 
 
 def reads(call: Call) -> bool:
@@ -102,6 +112,15 @@ def reads(call: Call) -> bool:
 
 def edits(call: Call) -> bool:
     return not _EDITS.isdisjoint(_verbs(call.name))
+
+
+def plans(call: Call) -> bool:
+    return not _PLANS.isdisjoint(_verbs(call.name))
+
+
+def searches(call: Call) -> bool:
+    """By a query that can be reworded. `grep` often finds nothing new in healthy work."""
+    return "search" in _verbs(call.name)
 
 
 def writes(call: Call) -> bool:
@@ -138,6 +157,13 @@ def _reports_a_wait(call: Call) -> bool:
 def measures(call: Call, arguments: Arguments) -> bool:
     """Its numbers tell how far something has come. Those of a failure, a change or an id only count the calls."""
     return not (failed(call) or changes(call, arguments) or _NO_MEASURE.search(ends_of(call.result, _EDGES).lower()))
+
+
+def drains(call: Call, arguments: Arguments) -> bool:
+    """It worked off a full batch, as "DELETE … LIMIT 500" does, so the same call will find other items next."""
+    if len(call.result) > _EDGES or failed(call) or not _WORKED_OFF.search(call.result.lower()):
+        return False
+    return not set(_BATCH_SIZE.findall(arguments.text[:_PROMPT].lower())).isdisjoint(re.findall(r"\d+", call.result))
 
 
 def finds_nothing(call: Call, arguments: Arguments) -> bool:
