@@ -128,6 +128,8 @@ DOUBTFUL = {
     "换关键词，总是查不到": ("misses", [call("search_refunds", f'{{"items": [], "took_ms": {n}}}', keyword=CITIES[n]) for n in N]),
     "a list that is only renumbered": ("rereads", [call("todo_write", "Updated", todos=[{"id": n, "content": "Fix it", "status": "pending"}]) for n in N]),
     "a game that only counts moves": ("counting", [call("act", f"The gate is locked.\nScore: 5  Moves: {n}", command="north") for n in N]),
+    "a terminal that is taken": ("misses", [bash(f"ls {port}", "Error: the previous command is still running") for port in PORTS]),
+    "a pod under ever new names": ("counting", [bash("kubectl get pods", f"worker-7dab{n:02} 0/1 CrashLoopBackOff") for n in N]),
     "a rising number": ("counting", [call("remember", f'{{"id": {n}}}', text="likes tea") for n in N]),
     "bad inputs, each named": ("misses", [saying(f"Now {port}.", bash(f"./check {port}", "Error: rejected")) for port in PORTS]),
     "one closer look at each part of a file": ("rereads", [read(limit=400), *(read(offset=1 + 10 * n) for n in N)]),

@@ -22,13 +22,16 @@ _TROUBLE = phrases(
 _MARKS = r"\A[ *\[【(⚠️❌]{0,5}"
 _LABEL = phrases(
     rf"{_MARKS}(?:(?:api|llm|http|proxy|upstream|provider|gateway|stream|server) ?)?error(?: code)?(?: ?\d+)? ?[:\]]",
-    rf"{_MARKS}(?:http )?(?:429|5\d\d)(?::| -)|{_MARKS}(?:错误|请求失败|请求错误)[:：\]】]",
+    rf"{_MARKS}(?:http )?(?:429|5\d\d)(?: [a-z]+){{0,3}}(?::| -)|{_MARKS}(?:错误|请求失败|请求错误)[:：\]】]",
     r'\A\{\s*(?:"type":\s*"error",\s*)?"error":',
 )
 _PLEA = phrases(
-    r"\b(?:please (?:try again|retry)|(?:try again|retry) (?:later|shortly|in a))|(?:稍后|稍候)(?:再|重)试|请重试"
+    r"\b(?:please (?:try again|retry)|(?:try again|retry) (?:later|shortly|in a)|retry your request)",
+    r"(?:稍后|稍候)(?:再|重)试|请重试",
 )
-_OWN_VOICE = phrases(r"\bI\b|\byou (?:can|should)\b|\bbecause\b|\bmeans\b|`|\n\n|我(?!们)|建议|因为|表示")
+_OWN_VOICE = phrases(
+    r"\bI\b|\byou (?:can|should)\b(?! retry your request)|\bbecause\b|\bmeans\b|`|\n\n|我(?!们)|建议|因为|表示"
+)
 _CLAUSE_END = re.compile(r"[.,;!。，；！]")
 _LONGEST_CLAUSE = 60
 

@@ -22,10 +22,10 @@ _WORK_VERB = rf"(?:re-?)?(?:{'|'.join(_WORK.split())})\b"
 _WORKING = rf"(?:re-?)?(?:{'|'.join(verb.removesuffix('e') for verb in _WORK.split())})[bgnpt]?ing\b"
 _ADVERBS = r"(?:(?:now|next|first|then|also|just|still|again|instead|go ahead and|\w+ly),? ){0,3}"
 _NOT_WORK = (
-    r"(?:know|be|explain|summari[sz]e|recap|clarify|say|tell|answer|mention|note|put it|give you|show you|walk you"
-    r"|stop|end|leave|pause|wrap|conclude|close with|hope|keep|remember|stay|stand|let|not|never|no|assume|admit"
-    r"|apologi[sz]e|recommend|suggest|thank|wish|hand|consider|have|need|defer|avoid|refrain|rest|sign"
-    r"|flag|highlight|point out|emphasi[sz]e|stress)\b"
+    r"(?:know|be|explain|summari[sz]e|recap|clarify|say|tell|answer|mention|note|put it (?!back|in\b)"
+    r"|give you|show you|walk you|stop|end|leave|pause|wrap|conclude|close with|hope|keep|remember|stay|stand|let"
+    r"|not|never|no|assume|admit|apologi[sz]e|recommend|suggest|thank|wish|hand|consider|have|need|defer|avoid"
+    r"|refrain|rest|sign|flag|highlight|point out|emphasi[sz]e|stress)\b"
 )
 _ALSO_SPEECH = r"(?:add|address|call|confirm|correct|make|take)\b"  # "I want to add that…"
 _WILL = r"I(?:'ll| will|(?:'m| am)(?: now)? (?:going|about) to)"
@@ -61,6 +61,7 @@ _INTENDED = phrases(
     rf"\bI(?:'d| would)? {_ADVERBS}(?:want|like) to {_ADVERBS}(?!{_ALSO_SPEECH}){_WORK_VERB}(?!.*\byour\b)",
     rf"\b(?:hold|wait|moment|bear with me)\b.{{0,12}} while I {_WORK_VERB}",
     r"^starting (?:with|on) (?:step|item|the first\b|#?\d)",
+    rf"我[用换从把][^。，]{{1,30}}?(?:(?:重新|再){_WORK_ZH}|{_WORK_ZH}一?下)。?$",
     rf"正在[帮为][你您]{_WORK_ZH}",
     rf"\b{_MUST} {_ADVERBS}{_WORK_VERB}(?!.*\byour\b)",
     rf"\bI(?:'m| am) {_ADVERBS}{_WORKING}.*(?:\bnow\W*|[:…]|\.\.\.)$|\bI(?:'m| am) now {_WORKING}",
@@ -79,12 +80,17 @@ _ABLE = phrases(rf"\b(?:I|we) can {_ADVERBS}{_WORK_VERB}")
 _UNSPOKEN_SUBJECT = phrases(
     rf"^(?:{_NOW},? {_WORKING}|{_WORKING}.*(?:\b{_NOW}\W*|[:…]|\.\.\.)$)",
     r"^(?:(?:ok|okay|alright|right|good|great|so)\W{1,3})?(?:time to|proceeding (?:to|with)|moving on to|on to)\b",
+    rf"^(?:continuing with|now for the|will {_WORK_VERB})",
     rf"^{_NOW},? (?:{_WORK_VERB}|for |the ).*:$",
-    rf"(?:^|，)(?:现在|接下来|下面|下一步|接着|先|马上|正在|这就)[，：]?{_MEANS_ZH}{{0,4}}{_OBJECT_ZH}{_WORK_ZH}",
+    rf"(?:^|，)(?:现在|接下来|下面|下一步|接着|先|马上|正在|这就|进一步)[，：]?{_MEANS_ZH}{{0,4}}{_OBJECT_ZH}{_WORK_ZH}",
     r"(?:^|，)(?:继续|开始)(?!时|前|于|的|日|保持|加油|使用|关注)",
 )
-# "Writing the fix." has no room for another verb, as "Updating the driver helps." has.
-_CAPTION = phrases(rf"\A{_WORKING} (?:(?:the|an?) (?:\w+|\w+ \w+(?<!s))|it|them|that|{QUOTE})\.\Z")
+# "Writing the fix." has no other verb, as "Updating the driver helps." has.
+_CAPTION = phrases(rf"\A{_WORKING} (?:(?:the|an?|it|them|that|your)\b|{QUOTE}).{{0,100}}\.\Z")
+_NO_VERB = phrases(r"\b(?:the|an?) \w+|\b(?:as|its|this|\w+ss|\w+'s)\b")
+_MAY_BE_A_VERB = phrases(
+    r"\w(?:s|ed|n't)\b|\b(?:can|could|may|might|will|should|would|must|had|did|are|were|made|took|gave|broke|cut|got|left|I)\b"
+)
 _STEP_HEADING = phrases(
     rf"[.!。！]\n\n(?:#{{1,4}} |\*\*)(?:step \d+\W{{1,3}}(?:{_WORK_VERB}|{_WORKING})"
     rf"|(?:第.步|步骤 ?\d+)[：: ]+{_WORK_ZH})[^\n.。✅✓]{{0,60}}\s*\Z"
@@ -160,7 +166,8 @@ def announces(words: str, *, at_work: bool) -> bool:
 
 
 def _is_caption(sentence: str) -> bool:
-    return bool(_CAPTION.match(sentence)) and not (_STATEMENT.search(sentence) or _NOT_NOW.search(sentence))
+    is_statement = _MAY_BE_A_VERB.search(_NO_VERB.sub("", sentence))
+    return bool(_CAPTION.match(sentence)) and not (is_statement or _NOT_NOW.search(sentence))
 
 
 def opens_a_step(tail: str) -> bool:

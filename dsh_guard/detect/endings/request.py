@@ -55,12 +55,13 @@ WORDING = phrases(
     r"\b(?:translate|rephrase|reword|paraphrase|proofread|transcribe|role-?play|pretend|verbatim)\b",
     r"\b(?:write|draft|compose|tell|continue|finish|complete|rewrite|give|suggest)(?: \S+){0,5} "
     r"(?:story|poem|haiku|verse|lyrics|song|monologue|dialogue|diary|letter|speech|joke|sentence|slogan|tweet"
-    r"|reply|error message|stand-?up|status update|opening(?= for| of| to| line)|opener|intro(?= for| to)|outro"
-    r"|narration|voice-?over|greeting|toast|sales pitch|(?:video|podcast|youtube|tutorial|talk) script)\b",
+    r"|reply|error (?:message|string|text)|stand-?up|status update|opening(?= for| of| to| line)|opener"
+    r"|intro(?= for| to)|outro|narration|voice-?over|greeting|toast|sales pitch"
+    r"|(?:video|podcast|youtube|tutorial|talk) script)\b",
     r"\b(?:draft|compose|write)(?: \S+){0,3} (?:e-?mail|message)\b",
     r"\b(?:reply|respond|answer|say|output|print)(?: with| back)? (?:exactly|only|just)\b",
     r"\bsay this\b|\bfirst person\b",
-    r"翻译|译成|改写|润色|扮演|续写|原样|复述|第一人称|只(?:回复|输出|回答)",
+    r"翻译|[译翻]成|改写|润色|扮演|续写|原样|复述|第一人称|只(?:回复|输出|回答)",
     r"(?:写|编|讲|起草|拟)[^。，\n]{0,14}(?:故事|诗|歌词|日记|小说|独白|对话|邮件|封信|文案|作文|句子|日报|周报"
     r"|提示语|开场|结束语|演讲|发言|致辞|讲稿|口播|旁白|台词|主持词|解说词)",
 )

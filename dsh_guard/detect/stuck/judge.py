@@ -27,7 +27,7 @@ A new call that succeeds:
     it reads known lines at another offset                 AGAIN, and REPEAT from the third look
     the model only says again what it had said             RESTATED
     it searches in vain for the same words again           MISS
-    a search tool finds what it found for other words      MISS, unless in a survey
+    a search tool finds what it found for other words      MISS, unless in a batch
     it has a new word, or changes something                NEW, as in a batch
     it is made of known words                              NEUTRAL
 """
@@ -97,6 +97,7 @@ class Judge:
             self._told_to_wait
             or signs.says_it_waits(speech.text)
             or any(signs.waits(call, given) for call, given in calls)
+            or (verdict is not Verdict.MISS and any(map(signs.reports_a_wait, step.calls)))
         )
         changes = any(signs.changes(call, given) and not signs.failed(call) for call, given in calls)
         return Judged(verdict, chosen, key, waits, changes)
@@ -157,6 +158,6 @@ class Judge:
         in_a_batch = self._surveys or signs.acknowledges(call)
         if not in_a_batch and speech.restates(self._said) and not speech.names(words):
             return Verdict.RESTATED
-        if searched or (signs.searches(call) and not self._surveys):
+        if searched or (signs.searches(call) and not in_a_batch):
             return Verdict.MISS
         return Verdict.NEW if words or signs.changes(call, given) else Verdict.NEUTRAL

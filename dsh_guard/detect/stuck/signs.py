@@ -39,7 +39,9 @@ _ACKNOWLEDGED = re.compile(r"\b(?:ok|done|true|passed|success\w*|(?:creat|updat|
 
 _SEARCH = re.compile(r"\b(?:grep|rg|find|glob|search|select-string)\b")
 _NO_HITS = re.compile(r"\b(?:no|0) (?:match|result|file|hit)|\[\]|(?:没有|未|无)(?:找到|匹配|结果)")
-_NO_MEASURE = re.compile(r"error:|错误[:：]|(?:id\b|attempt|retry|try|moves|#|编号|重试|尝试|回合)\W{0,4}\w*\d")
+_NO_MEASURE = re.compile(
+    r"error:|错误[:：]|(?:id\b|attempt|retry|try|moves|#|编号|重试|尝试|回合)\W{0,4}\w*\d|-(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{5,}\b"
+)
 _BATCH_SIZE = re.compile(r"(?:limit|batch|chunk|top|max|count)\w*(?:-size)?\W{1,3}(\d{2,})")
 _WORKED_OFF = re.compile(r"affected|delete|update|purged|moved|migrated|archived|processed|删除|清理|迁移|处理|影响")
 
@@ -134,15 +136,13 @@ def changes(call: Call, arguments: Arguments) -> bool:
 def waits(call: Call, arguments: Arguments) -> bool:
     if call.seconds >= SLOW_SECONDS or not _WAITS.isdisjoint(_verbs(call.name)):
         return True
-    if writes(call):  # a list of todos is full of "pending"
-        return False
-    return bool(_SLEEP.search(ends_of(arguments.text, _EDGES).lower())) or _reports_a_wait(call)
+    return not writes(call) and bool(_SLEEP.search(ends_of(arguments.text, _EDGES).lower()))
 
 
-def _reports_a_wait(call: Call) -> bool:
+def reports_a_wait(call: Call) -> bool:
     """The longer a result, the likelier it holds such a word by chance, and a failure may quote anything."""
     edges = ends_of(call.result, _EDGES).lower()
-    if _TEST_FAILURE.search(edges):
+    if writes(call) or _TEST_FAILURE.search(edges):  # a list of todos is full of "pending"
         return False
     if _STATUS.search(edges):
         return True
