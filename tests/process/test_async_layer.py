@@ -26,7 +26,7 @@ class Wire:
         self.inbound, self.messages, self.ids = SimpleQueue(), [], 0
 
     def write(self, data):
-        self.messages.append(json.loads(data))
+        self.messages += map(json.loads, data.splitlines())
 
     def flush(self):
         pass

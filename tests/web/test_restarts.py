@@ -55,7 +55,6 @@ def test_the_first_turn_is_guarded_from_an_empty_cache_and_a_reload_leaves_no_or
         eventually(lambda: sidecars(host.process))
         tab.close()
         tab = Tab(browser, host)
-        tab.page.get_by_role("button", name="New session").last.click()
         tab.turn(CAPPED, {"text": REST})
         expect(tab.of_kind("assistant-step").last).to_contain_text(WHOLE)
         assert len(sidecars(host.process)) == 1
