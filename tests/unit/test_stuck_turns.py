@@ -57,6 +57,11 @@ def digest(text):
     return b64encode(sha256(text.encode()).digest()).decode()
 
 
+def picture(shows):
+    ref = {"attachmentId": f"sha256:{sha256(shows.encode()).hexdigest()}", "mediaType": "image/png", "bytes": 5120}
+    return "Pressed.\n" + json.dumps({"type": "image", "attachment": ref})
+
+
 def board(eaten):
     cells = " " * eaten + "@" + "." * (59 - eaten)
     return "\n".join(f"#{cells[at : at + 10]}#" for at in range(0, 60, 10))
@@ -106,6 +111,8 @@ STUCK = {
     "shuffled batches": ("repeats", [saying("", *map(missing, random.Random(n).sample(PORTS[:12], 10))) for n in N]),
     "restated thinking": ("restated", [saying(MUSING, call("grep", "No matches found", pattern=port)) for port in PORTS]),
     "thinking in comments": ("restated", [bash(f"# {MUSING}\ncut -c{n}00- page.html", "<html>") for n in N]),
+    "a timed test that fails": ("repeats", [bash("time pytest", RED.replace("0.31", f"0.{n}")) for n in N]),
+    "a build that passes again": ("repeats", [bash("make", f"Finished the release build in 0.{n}s") for n in N]),
     "a process id": ("repeats", [bash("journalctl -n1", f"web nginx[{4100 + 7 * n}]: bind() failed") for n in N]),
     "an age": ("repeats", [bash("docker ps -a", f"api  Exited (1) {n + 2} minutes ago") for n in N]),
     "an error in the body": ("same-error", [call("book", '{"code": 40001, "msg": "organizer_id is missing"}', room="R8", timeout=n) for n in N]),
@@ -158,6 +165,10 @@ HEALTHY = {
     "one new call in each batch": [saying("", read(), read(f"{port}.txt")) for port in PORTS],
     "digests that differ": [call("next", digest(port)) for port in PORTS],
     "hex digests that differ": [call("next", sha256(port.encode()).hexdigest()) for port in PORTS],
+    "slides": [call("press", picture(port), key="Right") for port in PORTS],
+    "a benchmark": [bash("./bench --once", f"latency: 4{n}.0 ms") for n in N],
+    "a timed command": [bash("time ./load", f"real\t0m1.{n}s") for n in N],
+    "只有耗时的结果": [bash("./测一次", f"耗时 {40 + n} 毫秒") for n in N],
     "a board of known rows": [call("move", board(n), to="on") for n in range(60)],
     "a table that is emptied in batches": [call("sql", "Query OK, 5000 rows affected", query="DELETE FROM old LIMIT 5000")] * 40,
     "a list that is ticked off": [call("todo_write", "Updated", todos=[{"status": "completed" if k < n else "pending"} for k in N]) for n in N],
@@ -261,6 +272,10 @@ def test_a_change_that_succeeds_is_given_far_longer_than_a_read(change, noted):
 )
 def test_a_batch_that_is_empty_or_only_read_is_a_cycle(step):
     assert actions([step] * 40) == {4: "note", 8: "end"}
+
+
+def test_a_picture_that_stays_the_same_is_a_cycle():
+    assert actions([call("press", picture("last slide"), key="Right")] * 40) == {4: "note", 8: "end"}
 
 
 def test_a_comparison_is_no_redirection():

@@ -103,7 +103,7 @@ class Judge:
         return Judged(verdict, chosen, key, waits, changes)
 
     def _judge_call(self, call: Call, given: Arguments, speech: Speech) -> Verdict:
-        gain, key = self._results.gain(call.result), (call.name, given.text)
+        gain, key = self._results.gain(call.result, timed=signs.times(call, given)), (call.name, given.text)
         if not self._calls.add(key):
             return self._judge_repeat(call, given, gain)
         words = self._vocabulary.new_words(f"{call.name}\n{given.text}")

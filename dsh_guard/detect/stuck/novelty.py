@@ -21,6 +21,7 @@ FOOTER_LINES = 3
 
 _WORD = re.compile(rf"[a-z]+|\d+|[{HAN}]{{1,2}}|[^\W\d_a-z{HAN}]+")
 _DIGEST = re.compile(r"[\w+/=:-]{16,140}")
+_ATTACHMENT = '"attachmentId"'  # DSH names an image by a digest of its content
 _FIGURES = b"0123456789abcdef"  # hashes and ids count too
 # Each pattern opens with a literal or a digit, which keeps the search fast.
 _CLOCK = re.compile(r":\d\d:\d\d(?:[.,]\d+)?")
@@ -85,7 +86,8 @@ class Results:
         self._revisited, self._errors = Seen(), Seen()
         self._heights, self._screens = Seen(), Seen()
 
-    def gain(self, result: str) -> Gain:
+    def gain(self, result: str, *, timed: bool) -> Gain:
+        """`timed` says that durations are what the call is for."""
         timeless = _CLOCK.sub("", result)
         lines = ends_of(timeless, _LARGE).splitlines()
         if len(timeless) > _LARGE:
@@ -94,9 +96,9 @@ class Results:
         if not fresh:
             return Gain.NOTHING
         text = "\n".join(fresh)
-        if len(text) > _SMALL or _DIGEST.fullmatch(result):
+        if len(text) > _SMALL or _DIGEST.fullmatch(result) or _ATTACHMENT in text:
             return Gain.LINES
-        fresh = self._quiet.learn(_without_noise(text))
+        fresh = self._quiet.learn(fresh if timed else _without_noise(text))
         if not fresh:
             return Gain.NOTHING
         shapes = "\n".join(fresh).encode(errors="replace").translate(None, _FIGURES).split(b"\n")

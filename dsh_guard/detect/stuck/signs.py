@@ -42,6 +42,8 @@ _NO_HITS = re.compile(r"\b(?:no|0) (?:match|result|file|hit)|\[\]|(?:没有|未|
 _NO_MEASURE = re.compile(
     r"error:|错误[:：]|(?:id\b|attempt|retry|try|moves|#|编号|重试|尝试|回合)\W{0,4}\w*\d|-(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{5,}\b"
 )
+_TIMER = re.compile(r"bench|hyperfine|latency|\b(?:time|timeit|perf|ping|wrk)\b|压测|测速")
+_TIMING = re.compile(r"\W*(?:real|time|took|elapsed|duration|latency|耗时|延迟)\W+\d")
 _BATCH_SIZE = re.compile(r"(?:limit|batch|chunk|top|max|count)\w*(?:-size)?\W{1,3}(\d{2,})")
 _WORKED_OFF = re.compile(r"affected|delete|update|purged|moved|migrated|archived|processed|删除|清理|迁移|处理|影响")
 
@@ -157,6 +159,12 @@ def reports_a_wait(call: Call) -> bool:
 def measures(call: Call, arguments: Arguments) -> bool:
     """Its numbers tell how far something has come. Those of a failure, a change or an id only count the calls."""
     return not (failed(call) or changes(call, arguments) or _NO_MEASURE.search(ends_of(call.result, _EDGES).lower()))
+
+
+def times(call: Call, arguments: Arguments) -> bool:
+    """It is made for the duration that it reports."""
+    is_timer = _TIMER.search(f"{call.name} {arguments.values[:_TERSE]}".lower())
+    return bool(is_timer or _TIMING.match(call.result[:_TERSE].lower())) and not failed(call)
 
 
 def drains(call: Call, arguments: Arguments) -> bool:
