@@ -101,6 +101,14 @@ def kind(text, **context):
     "让我看看审批模块的代码。",
     "你说得对，我来修改。",
     "我来帮你查询订单。",
+    "`api.ts` is done. Next, `profile.ts`.",
+    "On it, reading the server code first.",
+    "Now I need the second figure, so I'll search for that.",
+    "It ran out of memory. I'll reduce the batch size.",
+    "The build succeeded. Now install the binary:",
+    "Let me run this query:\n\n```sql\nSELECT count(*) FROM orders;\n```",
+    "订单还没发货，这就为您修改地址。",
+    "接下来运行单元测试，验证修复是否生效。",
 ])  # fmt: skip
 def test_an_announcement_is_unfinished(text):
     assert kind(text) == "announced"
@@ -272,6 +280,10 @@ def test_the_condition_may_come_last(text):
     "开始时间是上午九点。",
     "他说：“我先去看看。”",
     "三个数的总和",
+    "It is renamed everywhere. I'll use the new name from here on.",
+    "No account has that address. Let's try your name and zip code instead.",
+    "I'll rewrite the query:\n\n```sql\nSELECT count(*) FROM orders;\n```",
+    "| sign | use |\n|---|---|\n| `a|b` | either |\n| `a&b` | both |",
     "全部测试通过",
 ])  # fmt: skip
 def test_a_finished_reply_stands(text):
@@ -300,6 +312,7 @@ def test_a_finished_reply_stands(text):
     ("写一首关于秋天的诗。", "落叶铺满小径，\n风吹过空空的庭院，"),
     ("翻译：Let me check the logs.", "让我查看一下日志。"),
     ("Translate, and say nothing else: 连接超时，请稍后再试。", "Connect timeout, please try again later."),
+    ("An example JSON body for a rate-limit error.", '{"error": {"code": 429, "message": "Rate limit exceeded"}}'),
     ("What is status 429 called?", "Too Many Requests"),
     ("写一句超时的提示语。", "请求超时，请稍后重试。"),
     ("Show an empty think tag.", "<think></think>"),
@@ -347,6 +360,8 @@ def test_open_todos_and_a_lost_call_need_no_announcement():
     "The first flight leaves at six and costs $121, while the second leaves at",
     "令牌过期得太早，因此我们需要在",
     "港口在黎明开放，所以",
+    "The largest were Acme ($91,200), Bolt ($77,450) and",
+    "| model | hours |\n|---|---|\n| Arlo | 11 |\n| Nimbus |",
     "主要原因有两个，一是缓存过期，",
     "这个函数先读取配置，然后",
     "原因已经查明。修复这个问题需要",
@@ -367,6 +382,8 @@ def test_a_reply_that_breaks_off_is_unfinished(text):
     "服务器繁忙，请稍后再试。",
     "当前分组上游负载已饱和，请稍后再试",
     "[错误] 请求超时",
+    "upstream connect error or disconnect/reset before headers. reset reason: connection termination",
+    "<html>\r\n<head><title>504 Gateway Time-out</title></head><body><center>nginx</center></body></html>",
 ])  # fmt: skip
 def test_a_providers_error_is_no_answer(text):
     assert kind(text) == "error_as_content"

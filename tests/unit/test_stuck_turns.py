@@ -133,6 +133,11 @@ DOUBTFUL = {
     "ever more context for no match": ("misses", [bash(f"grep -A{n} tide notes.txt") for n in N]),
     "reworded queries, the same hits": ("misses", [call("web_search", "Tides - Wikipedia\nTide tables", query=f"tides {port}") for port in PORTS]),
     "换关键词，总是查不到": ("misses", [call("search_refunds", f'{{"items": [], "took_ms": {n}}}', keyword=CITIES[n]) for n in N]),
+    "ever more of a log that is short": ("misses", [bash(f"git log -{n}0 -- rate.rs", "9ac31f2 first import") for n in N]),
+    "pages past the end": ("misses", [call("tickets", f'{{"items": [], "page": {n}, "more": false}}', page=n) for n in range(3, 40)]),
+    "the same code under new comments": ("misses", [call("python", "Empty DataFrame", code=f"# try {port}\nprint(west)") for port in PORTS]),
+    "a search that quotes its query": ("misses", [call("web_search", f"Results for {port}:\nTide tables", query=port) for port in PORTS]),
+    "请稍等，换个理由再试": ("misses", [saying("请稍等。", call("退款", "错误：已过期", 理由=city)) for city in CITIES]),
     "a list that is only renumbered": ("rereads", [call("todo_write", "Updated", todos=[{"id": n, "content": "Fix it", "status": "pending"}]) for n in N]),
     "a game that only counts moves": ("counting", [call("act", f"The gate is locked.\nScore: 5  Moves: {n}", command="north") for n in N]),
     "a terminal that is taken": ("misses", [bash(f"ls {port}", "Error: the previous command is still running") for port in PORTS]),
@@ -165,6 +170,10 @@ HEALTHY = {
     "one new call in each batch": [saying("", read(), read(f"{port}.txt")) for port in PORTS],
     "digests that differ": [call("next", digest(port)) for port in PORTS],
     "hex digests that differ": [call("next", sha256(port.encode()).hexdigest()) for port in PORTS],
+    "a mirror that fails twice for each file": rounds(lambda n: [*[bash(f"curl -fO m/{n}.csv", "Error: 503")] * 2, bash(f"curl -fO m/{n}.csv")]),
+    "numbered pages": [call("tickets", f'{{"items": ["{PORTS[n]}"], "page": {n}}}', page=n) for n in N],
+    "pages of bare numbers": [call("ids", f"[{100 + 2 * n}, {101 + 2 * n}]", page=n) for n in N],
+    "a check under each flag": [bash(f"./check --{port}", "ok") for port in PORTS],
     "slides": [call("press", picture(port), key="Right") for port in PORTS],
     "a benchmark": [bash("./bench --once", f"latency: 4{n}.0 ms") for n in N],
     "a timed command": [bash("time ./load", f"real\t0m1.{n}s") for n in N],
@@ -321,6 +330,9 @@ def test_an_old_sleep_excuses_no_later_loop():
         call("todo_write", "Updated todo list: 2 pending", todos=[{"status": "pending"}]),
         call("account", '{"status": "Active"}', id=7),
         saying("I will wait for the user to reply.", read()),
+        saying(
+            "Waiting for the build.", call("job_output", "(no new output)\n[status: failed, exit code: 1]", job_id="a")
+        ),
     ],
 )
 def test_not_every_mention_of_waiting_is_a_poll(step):
@@ -328,7 +340,7 @@ def test_not_every_mention_of_waiting_is_a_poll(step):
 
 
 @pytest.mark.parametrize(
-    "prompt", ["Check it 12 times, one call each.", "Run the test twelve times.", "把这个文件读十二遍。"]
+    "prompt", ["Check it 12 times, one call each.", "Run the test twelve separate times.", "把这个文件读十二遍。"]
 )
 def test_repeats_that_were_asked_for_are_left_alone(prompt):
     assert actions([read(), bash("./test", "fine")] * 12, prompt) == {}

@@ -12,7 +12,7 @@ _SHORTEST_CLAUSE = 3  # words
 _LONG_SENTENCE = 10
 _WORD = re.compile(rf"[A-Za-z']+|[{HAN}]{{1,2}}")
 _NEVER_LAST = re.compile(
-    r"(?:(?<=[\w,`] )(?:the|an|and|or|but|because|whose|than|your|our|their|its|my|such as|e\.g\.|whether|unless)"
+    r"(?:(?<=[\w,`)%] )(?:the|an|and|or|but|because|whose|than|your|our|their|its|my|such as|e\.g\.|whether|unless)"
     r"|\b(?:is|was|as|with|for|in|of|to|be|has|have|need|needs|add|create|use) a(?<!is a)|\b(?:this|it|there) is a"
     r"|, (?:which|so|that)|[,，、(（]"
     r"|因为|但是|并且|以及|而且|如果|所以|然后|或者|例如|比如|从而|由于|一个|[，\s`](?:和|与|把|将|并|而|在|从)"
@@ -51,7 +51,8 @@ def stops_in_a_sentence(text: str) -> bool:
     tail = text[-TAIL:].rstrip()
     before, _, line = tail.rpartition("\n")
     if line.startswith("|"):
-        return before.endswith("|") and not line.endswith("|") and line.count("|") < _last_line(before).count("|")
+        rows = before.rpartition("\n\n")[2].split("\n")[1:]
+        return before.endswith("|") and line.count("|") < min((row.count("|") for row in rows or [before]))
     if marker := _BARE_MARKER.fullmatch(line):
         return f"\n{int(marker[1]) - 1}{marker[2]}" in f"\n{before}" and bool(_WORD.search(_last_line(before)))
     if SENTENCE_END.search(line[-20:]) or len(_WORD.findall(line)) < _SHORTEST_CLAUSE or "```" in line:

@@ -70,7 +70,8 @@ _NO_CONDITION = phrases(
     r"[了已是在有没不我太很]|还[差剩需]|看来|失败|成功|完成|正常|报错|根据|基于|由于|因为",
 )
 _NEEDS_INPUT = phrases(
-    r"\b(?:I|we)(?:'ll| will)?(?: \w+)? need (?!to\b|more context)|^(?:just |only )?needs? (?!to\b)",
+    r"\b(?:I|we)(?:'ll| will)?(?: \w+)? need (?!to\b|more context|.*, so I'll)|^(?:just |only )?needs? (?!to\b)",
+    r"\blet's try (?:using |with )?your\b",
     r"\b(?:whichever|with that (?:confirmed|agreed))\b",
     rf"{QUOTE} will do\b|\byour (?:move|turn)\b|\bbefore I\b.*\b(?:wanted|intended|ok|okay|acceptable)\b",
     r"还缺|缺少.*[给供]",

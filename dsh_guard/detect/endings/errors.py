@@ -13,7 +13,7 @@ _SOURCE_ENDS = 4000  # a tool reports its failure at the start or the end of its
 _TROUBLE = phrases(
     r"\btime(?:d)?[ _-]?out\b|\brate[ _-]?limit|\btoo many requests\b|overloaded|\b(?:at|over|no) capacity\b",
     r"\bhigh (?:demand|traffic|load)\b|\b(?:server|service|system|model) (?:is )?(?:\w+ )?(?:busy|unavailable)\b",
-    r"\b(?:internal|server|upstream|network|connection|provider|stream)[ _](?:server )?(?:error|fail\w+|reset|closed)",
+    r"\b(?:internal|server|upstream|network|connection|provider|stream)[ _](?:server |connect )?(?:error|fail\w+|reset|closed)",
     r"\bbad gateway\b|\btemporarily unavailable\b|\bresource[ _]exhausted\b|\bsomething went wrong\b",
     r"\ban (?:\w+ )?error (?:has )?occurred\b|\bno available (?:channel|provider|account)|\bfetch failed\b",
     r"超时|繁忙|过于频繁|限流|负载|过载|暂时?不可用|内部错误|(?:服务|网络|系统|上游|连接)器?(?:异常|错误|中断"
@@ -23,6 +23,7 @@ _MARKS = r"\A[ *\[【(⚠️❌]{0,5}"
 _LABEL = phrases(
     rf"{_MARKS}(?:(?:api|llm|http|proxy|upstream|provider|gateway|stream|server) ?)?error(?: code)?(?: ?\d+)? ?[:\]]",
     rf"{_MARKS}(?:http )?(?:429|5\d\d)(?: [a-z]+){{0,3}}(?::| -)|{_MARKS}(?:错误|请求失败|请求错误)[:：\]】]",
+    r"\Aupstream connect error\b|\A(?:<[^<>]+>\s*)*<title>5\d\d ",  # a proxy's own words, or its page
     r'\A\{\s*(?:"type":\s*"error",\s*)?"error":',
 )
 _PLEA = phrases(
@@ -44,6 +45,8 @@ def is_provider_error(ending: Ending) -> bool:
     if not trouble or _OWN_VOICE.search(text) or text in ending.prompt:
         return False
     if request.asks_for(request.WORDING, ending.prompt) or _is_reported(trouble[0].lower(), ending):
+        return False
+    if text.startswith(("{", "<")) and request.asks_for(request.SAMPLE_ERROR, ending.prompt):
         return False
     if _LABEL.search(text):
         return True

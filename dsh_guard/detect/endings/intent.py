@@ -62,7 +62,8 @@ _INTENDED = phrases(
     rf"\b(?:hold|wait|moment|bear with me)\b.{{0,12}} while I {_WORK_VERB}",
     r"^starting (?:with|on) (?:step|item|the first\b|#?\d)",
     rf"我[用换从把][^。，]{{1,30}}?(?:(?:重新|再){_WORK_ZH}|{_WORK_ZH}一?下)。?$",
-    rf"正在[帮为][你您]{_WORK_ZH}",
+    rf"(?:正在|这就|马上)[帮为给][你您]{_WORK_ZH}",
+    rf"^on it\W+{_WORKING}",
     rf"\b{_MUST} {_ADVERBS}{_WORK_VERB}(?!.*\byour\b)",
     rf"\bI(?:'m| am) {_ADVERBS}{_WORKING}.*(?:\bnow\W*|[:…]|\.\.\.)$|\bI(?:'m| am) now {_WORKING}",
     rf"\b(?:I|we) (?:can|could) {_ADVERBS}(?:use|call|try) (?:the )?(?:{QUOTE}|\w+) (?:function|tool)\b",
@@ -72,16 +73,14 @@ _INTENDED = phrases(
     r"|看一下|试试|查一下)",
 )
 # In the midst of work, these bind the speaker as "let me" does.
-_RESOLVED = phrases(
-    rf"(?:\bI(?:'m| am) (?:going|about) to|^(?:so,? )?let's) (?>{_ADVERBS})(?!{_NOT_WORK})\w+ (?:it|them|the|{QUOTE})"
-)
+_RESOLVED = phrases(rf"(?:\b{_WILL}|^(?:so,? )?let's) (?>{_ADVERBS})(?!{_NOT_WORK})\w+ (?:it|them|the|{QUOTE})")
 _ABLE = phrases(rf"\b(?:I|we) can {_ADVERBS}{_WORK_VERB}")
 # With no subject these could be directions for the user, so they count only in the midst of work.
 _UNSPOKEN_SUBJECT = phrases(
     rf"^(?:{_NOW},? {_WORKING}|{_WORKING}.*(?:\b{_NOW}\W*|[:…]|\.\.\.)$)",
     r"^(?:(?:ok|okay|alright|right|good|great|so)\W{1,3})?(?:time to|proceeding (?:to|with)|moving on to|on to)\b",
     rf"^(?:continuing with|now for the|will {_WORK_VERB})",
-    rf"^{_NOW},? (?:{_WORK_VERB}|for |the ).*:$",
+    rf"^{_NOW},? (?:(?:{_WORK_VERB}|for |the ).*:|{QUOTE}\.)$",
     rf"(?:^|，)(?:现在|接下来|下面|下一步|接着|先|马上|正在|这就|进一步)[，：]?{_MEANS_ZH}{{0,4}}{_OBJECT_ZH}{_WORK_ZH}",
     r"(?:^|，)(?:继续|开始)(?!时|前|于|的|日|保持|加油|使用|关注)",
 )
@@ -98,11 +97,11 @@ _STEP_HEADING = phrases(
 _STATEMENT = phrases(
     r"^\S+ing\b(?:(?!\b(?:that|if|whether|what|why|how)\b).)*\b(?:is|are|was|were|\w+ed|shows|gives|works|takes"
     r"|will|good|fine)\b",
-    r"即可|就[能可会行]|可以|建议|[你您]|已|不再|不会|会自动|正常|都|均|是(?!否)|位于|只需|支持|生效|(?:了|通过"
+    r"即可|就[能可会行]|可以|建议|[你您]|已|不再|不会|会自动|正常|都|均|是|位于|只需|支持|生效|(?:了|通过"
     r"|成功)[。！]?$",
 )
 _NOT_NOW = phrases(
-    r"\b(?:tomorrow|tonight|later|next (?:time|week|month|year)|from now on|going forward|in (?:the )?future"
+    r"\b(?:tomorrow|tonight|later|next (?:time|week|month|year)|from (?:now|here) on|going forward|in (?:the )?future"
     r"|always|someday|one day|otherwise|on request|happy to|glad to)\b",
     r"^(?:if|once|when|whenever|should|unless)\b",
     r"\b(?:see you|take that as|call it|make sure (?:to|this|it never)|correct my|do my best|look forward"
@@ -127,7 +126,10 @@ _OWN_STEPS = phrases(
     r"\b(?:let me|let's|I'll)\b.*\b(?:here's|here is) (?:my|the) (?:\w+ )?plan:\Z",
     r"我(?:将|会|需要|要)(?:(?:按|执行|进行)(?:以下|如下)(?:步骤|操作)(?:进行|执行)?)?：\Z",
 )
-_COMMAND = re.compile(r"(?<=[:：])\s++(?:```)?(?:bash|sh|shell|powershell)(?:\n[^\n`]++){1,5}+[\s`]*+\Z")
+_COMMAND = re.compile(
+    r"(?<=[:：])\s++(?:```)?(?P<language>bash|sh|shell|powershell|sql|python)(?:\n[^\n`]++){1,5}+[\s`]*+\Z"
+)
+_RUNS = phrases(r"\b(?:run|execute)\b|运行|执行")
 _SHOWS_COMMAND = phrases(r"\b(?:you|your|example|write|give|provide|use|like this)\b|[你您]|示例|写")
 
 
@@ -139,7 +141,7 @@ def intends(sentence: str, *, at_work: bool) -> bool:
         rest = sentence[spoken.start() :]
         return not (_DELIVERED.search(rest) or _THWARTED.search(rest))
     implied = _UNSPOKEN_SUBJECT.search(sentence) if at_work else None
-    return implied is not None and not _STATEMENT.search(sentence[implied.start() :])
+    return implied is not None and not _STATEMENT.search(sentence[implied.start() :].partition("是否")[0])
 
 
 def leads_to_action(words: str) -> bool:
@@ -176,7 +178,8 @@ def opens_a_step(tail: str) -> bool:
 
 
 def is_an_order(sentence: str) -> bool:
-    return bool(_IMPERATIVE.match(sentence))
+    """One that ends on a colon lacks what the user would need to follow it."""
+    return bool(_IMPERATIVE.match(sentence)) and not sentence.endswith(":")
 
 
 def without_steps(words: str) -> str:
@@ -190,5 +193,8 @@ def acts_at_once(sentence: str) -> bool:
 def prints_its_command(tail: str) -> bool:
     """As in "Let me check:" and a shell block, which the model shows where it should have run it."""
     command = _COMMAND.search(tail)
-    lead_in = sentences(tail[: command.start()])[-1] if command else ""
-    return intends(lead_in, at_work=False) and not _SHOWS_COMMAND.search(lead_in)
+    if not command:
+        return False
+    lead_in = sentences(tail[: command.start()])[-1]
+    is_to_run = "sh" in command["language"] or _RUNS.search(lead_in)  # other code may be the answer itself
+    return bool(is_to_run) and intends(lead_in, at_work=False) and not _SHOWS_COMMAND.search(lead_in)

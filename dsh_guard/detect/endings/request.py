@@ -65,6 +65,10 @@ WORDING = phrases(
     r"(?:写|编|讲|起草|拟)[^。，\n]{0,14}(?:故事|诗|歌词|日记|小说|独白|对话|邮件|封信|文案|作文|句子|日报|周报"
     r"|提示语|开场|结束语|演讲|发言|致辞|讲稿|口播|旁白|台词|主持词|解说词)",
 )
+SAMPLE_ERROR = phrases(
+    r"\b(?:example|sample|mock|json|html)\b[^.\n]{0,60}\berror\b|\berror (?:body|page|payload|response)\b",
+    r"(?:错误|报错)[^。\n]{0,10}(?:示例|例子|样例|页面)",
+)
 ABOUT_ERRORS = phrases(r"\b(?:error|status|message|[45]\d\d)\b", r"错误|报错|状态码|提示")
 
 

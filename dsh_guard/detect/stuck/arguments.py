@@ -8,9 +8,9 @@ from msgspec import Struct
 
 _COMMENT = re.compile(r"^# .*", re.MULTILINE)
 # Settings that say how a call is made, and what an edit puts in. Any other value may name what the call is aimed at.
-_KNOB = r"(?:[a-z]{1,12}[_-])?(?:offset|limit|timeout|retry|retries|attempts?|delay|max[_-]\w{1,12}|超时)(?:_?ms)?"
+_KNOB = r"(?:[a-z]{1,12}[_-])?(?:offset|limit|page|timeout|retry|retries|attempts?|delay|max[_-]\w{1,12}|超时)(?:_?ms)?"
 _NO_TARGET_KEY = re.compile(rf"\.(?:{_KNOB}|view_range|content|file_text|(?:old|new)_?(?:str|string|text))\Z", re.I)
-_OPTION = re.compile(rf"(?<!\S)(?:-{{0,2}}{_KNOB}[= ]\d+|-[abc] ?\d+\b|--?[a-z][a-z-]*+(?![^\s=]))", re.I)
+_OPTION = re.compile(rf"(?<!\S)(?:-{{0,2}}{_KNOB}[= ]\d+|-(?:[abcn] ?)?\d+(?!\S)|--?[a-z][a-z-]*+(?![^\s=]))", re.I)
 
 
 class Arguments(Struct, frozen=True):
@@ -20,10 +20,11 @@ class Arguments(Struct, frozen=True):
     leaves: tuple[tuple[str, str], ...] = ()
 
     def target(self) -> str:
-        """What the call is aimed at: its values, without settings and the names of flags."""
+        """What the call is aimed at: its values, without settings, comments and the names of flags."""
         if not self.leaves:
             return self.values
-        return _OPTION.sub("", " ".join(value for key, value in self.leaves if not _NO_TARGET_KEY.search(key)))
+        named = " ".join(value for key, value in self.leaves if not _NO_TARGET_KEY.search(key))
+        return _OPTION.sub("", _COMMENT.sub("", named))
 
 
 def read_arguments(written: str) -> Arguments:

@@ -3,7 +3,7 @@
 A call that was made before:
 
     its result has a new line                              MOVED
-    it works off a full batch                              NEW
+    it works at last, or works off a full batch            NEW
     ... other numbers, first time since the last news      NEW
     ... other numbers, which measure something             NEW, as in a download
     ... other numbers                                      COUNTING
@@ -23,11 +23,10 @@ A new call that fails:
 A new call that succeeds:
 
     it rewords the to-do list, and ticks nothing off       AGAIN
-    its result has anything new, or its tool writes        NEW
+    its tool writes, or its result has anything new        NEW, but MISS for a second try that only echoes its call
     it reads known lines at another offset                 AGAIN, and REPEAT from the third look
     the model only says again what it had said             RESTATED
-    it searches in vain for the same words again           MISS
-    a search tool finds what it found for other words      MISS, unless in a batch
+    it is a second try: the same target, or a search tool  MISS, unless in a batch
     it has a new word, or changes something                NEW, as in a batch
     it is made of known words                              NEUTRAL
 """
@@ -74,10 +73,14 @@ class Judged(Struct, frozen=True):
     changes: bool = False
 
 
+def _aim(call: Call, given: Arguments) -> tuple[str, ...]:
+    return call.name, *wording_of(given.target())
+
+
 class Judge:
     def __init__(self, prompt: str) -> None:
         self._told_to_wait, self._surveys = signs.asks_to_wait(prompt), signs.asks_for_survey(prompt)
-        self._tried_in_vain, self._plans = Seen(), Seen()
+        self._failed_at, self._looked_at, self._worked, self._plans = Seen(), Seen(), Seen(), Seen()
         self._results, self._vocabulary = Results(), Vocabulary()
         self._calls, self._since_news, self._since_change = Seen(), Seen(), Seen()
         self._said: deque[Speech] = deque(maxlen=_STEPS_RECALLED)
@@ -93,7 +96,7 @@ class Judge:
         if verdict in NEWS:
             return Judged(verdict, chosen, key)
         # A poll asks the same question again, so other calls under the same words are none, and nor is an edit.
-        waits = (verdict is not Verdict.RESTATED and not signs.edits(chosen)) and (
+        waits = not (verdict is Verdict.RESTATED or signs.edits(chosen) or signs.reports_an_end(chosen)) and (
             self._told_to_wait
             or signs.says_it_waits(speech.text)
             or any(signs.waits(call, given) for call, given in calls)
@@ -104,10 +107,11 @@ class Judge:
 
     def _judge_call(self, call: Call, given: Arguments, speech: Speech) -> Verdict:
         gain, key = self._results.gain(call.result, timed=signs.times(call, given)), (call.name, given.text)
-        if not self._calls.add(key):
-            return self._judge_repeat(call, given, gain)
-        words = self._vocabulary.new_words(f"{call.name}\n{given.text}")
         failed = signs.failed(call)
+        works_at_last = not failed and self._worked.add(key)
+        if not self._calls.add(key):
+            return Verdict.NEW if works_at_last and gain is not Gain.LINES else self._judge_repeat(call, given, gain)
+        words = self._vocabulary.new_words(f"{call.name}\n{given.text}")
         verdict = (
             self._judge_failure(call, given, gain) if failed else self._judge_success(call, given, gain, words, speech)
         )
@@ -135,29 +139,38 @@ class Judge:
         return Verdict.AGAIN if after_news else Verdict.REPEAT
 
     def _judge_failure(self, call: Call, given: Arguments, gain: Gain) -> Verdict:
-        tried = self._was_tried(call, given)
-        if gain is not Gain.NOTHING and self._results.is_new_error(call.result, given.values):
+        tried = not self._failed_at.add(_aim(call, given))
+        if gain is not Gain.NOTHING and self._results.says_more(call.result, given.values):
             return Verdict.NEW
         if tried:
             return Verdict.SAME_ERROR
         return Verdict.NEUTRAL if self._surveys else Verdict.MISS
 
-    def _was_tried(self, call: Call, given: Arguments) -> bool:
-        return not self._tried_in_vain.add((call.name, wording_of(given.target())))
+    def _is_second_try(self, call: Call, given: Arguments) -> bool:
+        if signs.changes(call, given):
+            return False
+        in_a_batch = self._surveys or signs.acknowledges(call)
+        if not self._looked_at.add(_aim(call, given)):
+            return not in_a_batch or signs.finds_nothing(call, given)
+        return signs.searches(call) and not in_a_batch
 
     def _judge_success(self, call: Call, given: Arguments, gain: Gain, words: set[str], speech: Speech) -> Verdict:
-        searched = signs.finds_nothing(call, given) and self._was_tried(call, given)
         only_numbers = all(map(str.isdigit, words))
         if signs.plans(call):
             has_advanced = self._plans.add(given.values.count("completed"))
             return Verdict.AGAIN if gain is Gain.NOTHING and only_numbers and not has_advanced else Verdict.NEW
-        if gain is not Gain.NOTHING or signs.writes(call):
+        if signs.writes(call):
             return Verdict.NEW
+        second_try = self._is_second_try(call, given)
+        if gain is not Gain.NOTHING:
+            return (
+                Verdict.MISS if second_try and not self._results.says_more(call.result, given.values) else Verdict.NEW
+            )
         if signs.reads(call) and only_numbers and call.result.count("\n") > FOOTER_LINES:
             return Verdict.AGAIN if self._results.is_second_look(call.result) else Verdict.REPEAT
         in_a_batch = self._surveys or signs.acknowledges(call)
         if not in_a_batch and speech.restates(self._said) and not speech.names(words):
             return Verdict.RESTATED
-        if searched or (signs.searches(call) and not in_a_batch):
+        if second_try:
             return Verdict.MISS
         return Verdict.NEW if words or signs.changes(call, given) else Verdict.NEUTRAL

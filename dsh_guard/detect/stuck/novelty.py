@@ -15,7 +15,7 @@ T = TypeVar("T", bound=Hashable)
 _GENERATION = 8000
 _SMALL = 1500  # characters; more new text than this is new, without a closer look
 _LARGE = 20_000  # of a longer text, only the ends are read
-_ERROR = 600
+_MESSAGE = 600
 _FEW_LINES = 3
 FOOTER_LINES = 3
 
@@ -83,7 +83,7 @@ class Gain(Enum):
 class Results:
     def __init__(self) -> None:
         self._lines, self._quiet, self._shapes = Seen(), Seen(), Seen()
-        self._revisited, self._errors = Seen(), Seen()
+        self._revisited, self._messages = Seen(), Seen()
         self._heights, self._screens = Seen(), Seen()
 
     def gain(self, result: str, *, timed: bool) -> Gain:
@@ -114,11 +114,11 @@ class Results:
         """For a page of known lines: whether some have not been gone back to before. The last lines are a footer."""
         return bool(self._revisited.learn(ends_of(page, _LARGE).splitlines()[:-FOOTER_LINES]))
 
-    def is_new_error(self, result: str, arguments: str) -> bool:
-        """Leaves out the words that the error only quotes from its call."""
-        if len(result) > _ERROR:
+    def says_more(self, result: str, arguments: str) -> bool:
+        """Whether it is new even without the words that it only quotes from its call."""
+        if len(result) > _MESSAGE:
             return True
-        return self._errors.add(frozenset(words_of(_CLOCK.sub("", result)) - words_of(ends_of(arguments, _SMALL))))
+        return self._messages.add(frozenset(words_of(_CLOCK.sub("", result)) - words_of(ends_of(arguments, _SMALL))))
 
 
 class Vocabulary:

@@ -54,6 +54,7 @@ _STATUS = re.compile(  # a field or a table's cell, which is more than a word so
     r"|(?:^|\t|  |\d )(?:pending|queued|in[ _-]?progress)(?:\t|  | \d|$)|状态\W{1,4}\w{2}中",
     re.MULTILINE,
 )
+_JOB_OVER = re.compile(r"\[status: (?:completed|killed|failed|exited)\b[^\]]*\]\s*\Z")
 _NOT_YET = re.compile(
     r"still (?:run|work|build|process|pending)|in[ _-]?progress|not (?:yet|ready|finished)|try again"
     r"|(?:等待|排队|进行|运行|处理|构建|部署|启动|执行)中|尚未|未就绪|未完成|请稍[后候]"
@@ -63,7 +64,7 @@ _UNDER_WAY = re.compile(r"\b(?:runn|wait|build|start|process|deploy|provision|lo
 _SAYS_SO = re.compile(
     r"\bwait(?:ing)? (?:for(?! (?:the )?(?:user|their|your))|until|a |another|longer|more)"
     r"|(?:keep|continue|still) (?:wait|poll)"
-    r"|(?:继续|再|稍)等|等待(?!用户)|轮询"
+    r"|(?:继续|再|(?<!请)稍)等|等待(?!用户)|轮询"
 )
 _TOLD_TO_WAIT = re.compile(
     r"\b(?:wait (?:for|until|till)|poll(?:ing)?|keep an eye|repeatedly"
@@ -154,6 +155,11 @@ def reports_a_wait(call: Call) -> bool:
     if len(call.result) > _EDGES:
         return False
     return bool(_NOT_YET.search(edges) or _PENDING.search(edges) or (terse and _UNDER_WAY.search(edges)))
+
+
+def reports_an_end(call: Call) -> bool:
+    """The job that it asks about is over, so there is nothing to wait for."""
+    return bool(_JOB_OVER.search(call.result[-_TERSE:]))
 
 
 def measures(call: Call, arguments: Arguments) -> bool:
