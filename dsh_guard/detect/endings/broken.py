@@ -52,7 +52,7 @@ def stops_in_a_sentence(text: str) -> bool:
     before, _, line = tail.rpartition("\n")
     if line.startswith("|"):
         rows = before.rpartition("\n\n")[2].split("\n")[1:]
-        return before.endswith("|") and line.count("|") < min((row.count("|") for row in rows or [before]))
+        return before.endswith("|") and line.count("|") < min(row.count("|") for row in rows or [before])
     if marker := _BARE_MARKER.fullmatch(line):
         return f"\n{int(marker[1]) - 1}{marker[2]}" in f"\n{before}" and bool(_WORD.search(_last_line(before)))
     if SENTENCE_END.search(line[-20:]) or len(_WORD.findall(line)) < _SHORTEST_CLAUSE or "```" in line:

@@ -13,7 +13,8 @@ _SOURCE_ENDS = 4000  # a tool reports its failure at the start or the end of its
 _TROUBLE = phrases(
     r"\btime(?:d)?[ _-]?out\b|\brate[ _-]?limit|\btoo many requests\b|overloaded|\b(?:at|over|no) capacity\b",
     r"\bhigh (?:demand|traffic|load)\b|\b(?:server|service|system|model) (?:is )?(?:\w+ )?(?:busy|unavailable)\b",
-    r"\b(?:internal|server|upstream|network|connection|provider|stream)[ _](?:server |connect )?(?:error|fail\w+|reset|closed)",
+    r"\b(?:internal|server|upstream|network|connection|provider|stream)[ _]"
+    r"(?:server |connect )?(?:error|fail\w+|reset|closed)",
     r"\bbad gateway\b|\btemporarily unavailable\b|\bresource[ _]exhausted\b|\bsomething went wrong\b",
     r"\ban (?:\w+ )?error (?:has )?occurred\b|\bno available (?:channel|provider|account)|\bfetch failed\b",
     r"超时|繁忙|过于频繁|限流|负载|过载|暂时?不可用|内部错误|(?:服务|网络|系统|上游|连接)器?(?:异常|错误|中断"

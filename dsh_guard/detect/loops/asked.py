@@ -62,7 +62,8 @@ _DESCRIBES = re.compile(
 _CHANGES_THE_QUOTE = re.compile(r"translat|译|\bin(?:to)? (?!a |an |the |one |your )")
 
 _TIMES = re.compile(
-    r"\s*(?:(?:more|identical|exact|separate|consecutive) )?(?:times|x(?!\s?\d)\b|×(?!\s?\d)|copies|repetitions|repeats|遍|次|份"
+    r"\s*(?:(?:more|identical|exact|separate|consecutive) )?"
+    r"(?:times|x(?!\s?\d)\b|×(?!\s?\d)|copies|repetitions|repeats|遍|次|份"
     r"|-?(?:mal|fois|veces|vezes|volte|kez|kali|lần|раза?)\b|回|번|회|مر|बार|ครั้ง)"
 )
 # With no verb at all: a quotation, or a few bare words, and then how often.
