@@ -133,7 +133,15 @@ def _exit_soon() -> None:
     deadline.start()
 
 
+def _yield_to_the_host() -> None:
+    """Linux would stop the host in mid-stream to run what its write woke. This keeps our full share of the CPU."""
+    if sys.platform == "linux":
+        with suppress(OSError):  # some sandboxes refuse
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+
+
 def main() -> None:
+    _yield_to_the_host()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the host decides when we end
     # Whatever a library prints must not reach the wire.
     wire = os.fdopen(os.dup(1), "wb")

@@ -15,7 +15,8 @@ export class DeltaFeed {
   #type = ''
   /** Of the tool, in a call. @type {string | undefined} */
   #name
-  #text = ''
+  /** Joining these is quicker than flattening a string that grew piece by piece. @type {string[]} */
+  #pieces = []
   #count = 0
   #flushMs = FLUSH_MS
   /** @type {NodeJS.Timeout | undefined} */
@@ -38,7 +39,7 @@ export class DeltaFeed {
     this.block = position
     this.#name = name
     this.#type = type
-    this.#text += text
+    this.#pieces.push(text)
     // The first goes at once, so that the sidecar has woken and set up its scanner when a short reply ends.
     if (++this.#count === 1) return void this.#send(false)
     if (this.#count % DELTAS_PER_SYNC) {
@@ -59,17 +60,17 @@ export class DeltaFeed {
   #send(everything) {
     clearTimeout(this.#timer)
     this.#timer = undefined
-    const end = this.#text.length - (!everything && endsInMidCharacter(this.#text) ? 1 : 0)
+    const joined = this.#pieces.join('')
+    const end = joined.length - (!everything && endsInMidCharacter(joined) ? 1 : 0)
     if (!end) return
     this.#flushMs = end * FLUSH_MS > FAST_BATCH * this.#flushMs ? FAST_FLUSH_MS : FLUSH_MS
-    const text = this.#text.slice(0, end)
-    this.#text = this.#text.slice(end)
+    this.#pieces = [joined.slice(end)]
     this.#channel.notify('session/event', {
       type: this.#type,
       ...this.#address,
       block: this.block,
       name: this.#name,
-      text,
+      text: joined.slice(0, end),
     })
   }
 }

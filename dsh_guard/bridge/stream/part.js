@@ -1,6 +1,6 @@
 // Relays one stream from the model to the host, with the sidecar watching. It ends early on `abort` or a stall.
 //
-// Every token of every answer passes through `next`, so that is written without generators: one promise a token.
+// Every token of every answer passes through `next`, so that is written without generators or closures.
 import { Connection } from './connections.js'
 import { DeltaFeed } from './deltas.js'
 import { codePointsIn, endsInMidCharacter, unitsOf } from './offsets.js'
@@ -24,13 +24,15 @@ export class Part {
   /** The extended block as it was before this part. @type {Trim | undefined} */
   before
   connection = new Connection()
+  /** Gives the next chunk once this part is over. @type {() => Next} */
+  afterwards = () => ({ done: true, value: undefined })
   #channel
   #draft
   #chunks
   #feed
   #ended = false
-  /** Ends the read that is under way. @type {(() => void) | undefined} */
-  #wake
+  /** The host's read that is under way. @type {PromiseWithResolvers<IteratorResult<Chunk>> | undefined} */
+  #reading
   #silentSeconds = 0
   #hasBegun = false
   /** @type {NodeJS.Timeout | undefined} */
@@ -78,30 +80,39 @@ export class Part {
     }, 1000)
   }
 
-  /** The next chunk for the host. @param {() => Next} afterwards gives it once this part is over @returns {Next} */
-  next(afterwards) {
-    if (this.#ended) return this.#head ? this.#join(true, afterwards) : this.#leave(afterwards)
+  /** The next chunk for the host. @returns {Next} */
+  next() {
+    if (this.#ended) return this.#head ? this.#join(true) : this.#leave()
     const sync = this.#sync
     this.#sync = undefined
-    if (sync) return sync.then(() => this.next(afterwards))
-    return new Promise((resolve, reject) => {
-      this.#wake = () => resolve(this.next(afterwards))
-      const read = this.#hasBegun ? this.#chunks.next() : this.connection.during(() => this.#chunks.next())
-      /** @param {unknown} error */
-      const fail = (error) => {
-        this.close()
-        reject(error)
-      }
-      read.then((result) => {
-        if (!this.#wake) return
-        this.#wake = undefined
-        try {
-          resolve(this.#take(result, afterwards))
-        } catch (error) {
-          fail(error)
-        }
-      }, fail)
-    })
+    if (sync) return sync.then(() => this.next())
+    const read = this.#hasBegun ? this.#chunks.next() : this.#firstRead()
+    read.then(this.#onRead, this.#onError)
+    this.#reading = Promise.withResolvers()
+    return this.#reading.promise
+  }
+
+  #firstRead() {
+    return this.connection.during(() => this.#chunks.next())
+  }
+
+  /** @param {IteratorResult<Chunk>} result */
+  #onRead = (result) => {
+    const reading = this.#reading
+    if (!reading) return
+    this.#reading = undefined
+    try {
+      reading.resolve(this.#take(result))
+    } catch (error) {
+      this.close()
+      reading.reject(error)
+    }
+  }
+
+  /** @param {unknown} error */
+  #onError = (error) => {
+    this.close()
+    this.#reading?.reject(error)
   }
 
   /** Closes the connection. That queues behind a read that is under way, so it is not awaited. */
@@ -112,21 +123,20 @@ export class Part {
     this.#chunks.return?.().catch(() => {})
   }
 
-  /** @param {() => Next} afterwards */
-  #leave(afterwards) {
+  #leave() {
     this.close()
-    return afterwards()
+    return this.afterwards()
   }
 
-  /** @param {IteratorResult<Chunk>} result @param {() => Next} afterwards @returns {Next} */
-  #take(result, afterwards) {
+  /** @param {IteratorResult<Chunk>} result @returns {Next} */
+  #take(result) {
     const chunk = result.value
     this.#silentSeconds = 0
     const type = result.done ? undefined : (BLOCK_OF_DELTA[chunk.type] ?? chunk.blockType)
     if (!type) {
       if (!result.done) this.#draft.hold(chunk)
       if (result.done || chunk.type === 'finish') this.#end(chunk?.reason ?? this.ending)
-      return this.next(afterwards)
+      return this.next()
     }
     const own = this.#draft.blockFor(chunk.index, type)
     const text = chunk.text ?? chunk.argumentsDelta ?? ''
@@ -134,13 +144,13 @@ export class Part {
     if (own.goesOn && this.#head !== undefined) {
       this.#head += text
       const isEnough = this.#head.length >= this.#headWanted && !endsInMidCharacter(this.#head)
-      return isEnough ? this.#join(false, afterwards) : this.next(afterwards)
+      return isEnough ? this.#join(false) : this.next()
     }
     const block = own.goesOn ?? own
     if (chunk.type === 'tool-call-delta') Object.assign(block, { id: chunk.id, name: chunk.name || block.name })
     this.#append(block, chunk.type, text)
     if (this.#draft.isFirstPart) return result
-    if (block.slot === undefined || !text) return this.next(afterwards)
+    if (block.slot === undefined || !text) return this.next()
     return { done: false, value: { ...chunk, index: block.slot } }
   }
 
@@ -156,35 +166,35 @@ export class Part {
     this.#ended = true
     this.ending = ending
     if (ending.kind === 'aborted') this.#head = undefined
-    const wake = this.#wake
-    this.#wake = undefined
-    wake?.()
+    const reading = this.#reading
+    this.#reading = undefined
+    reading?.resolve(this.next())
     return true
   }
 
   /**
    * Ask where the continuation meets the text, and let it through once that is known.
-   * @param {boolean} final @param {() => Next} afterwards @returns {Promise<IteratorResult<Chunk>>}
+   * @param {boolean} final @returns {Promise<IteratorResult<Chunk>>}
    */
-  async #join(final, afterwards) {
+  async #join(final) {
     const head = /** @type {string} */ (this.#head)
     const block = /** @type {Block} */ (this.#draft.reply.extended)
     const reply = await this.#channel.decide('seam', { ...this.address, head, final })
     if (reply?.more && !final) {
       this.#headWanted = reply.more
-      return this.next(afterwards)
+      return this.next()
     }
     this.#head = undefined
     if (!reply) {
       // Joined blindly, it would repeat the anchor that the model was asked for.
       this.ending = { kind: 'max-tokens' }
-      return this.#leave(afterwards)
+      return this.#leave()
     }
     const { skip = 0, insert = '', drop = 0 } = reply
     if (drop) this.#draft.shorten(block, -drop)
     const text = insert + head.slice(unitsOf(head, skip))
     this.#append(block, 'text-delta', text)
-    return text ? { done: false, value: { type: 'text-delta', index: block.slot, text } } : this.next(afterwards)
+    return text ? { done: false, value: { type: 'text-delta', index: block.slot, text } } : this.next()
   }
 }
 
@@ -201,10 +211,11 @@ export function unrolled(outer) {
     const result = await outer.next()
     if (!(result.value instanceof Part)) return result
     part = result.value
-    return part.next(advance)
+    part.afterwards = advance
+    return part.next()
   }
   return {
-    next: () => (part ? Promise.resolve(part.next(advance)) : advance()),
+    next: () => (part ? Promise.resolve(part.next()) : advance()),
     return(value) {
       part?.close()
       return outer.return(value)
