@@ -65,7 +65,8 @@ def _parser() -> argparse.ArgumentParser:
         "--json",
         action="store_true",
         help="write {id, noted, ended, unfinished} for each turn. A file that is not DSH's own is then read as "
-        "JSON lines {id, prompt, tools, calls_before, steps: [{reasoning, text, calls: [{name, arguments, result}]}]}",
+        "JSON lines {id, prompt, tools, calls_before, steps: [{reasoning, text, calls: [CALL]}]}, "
+        "where CALL is {name, arguments, result, error, seconds}",
     )
 
     doctor = command("doctor", "check the installation; the exit status is 1 if there is a problem")

@@ -25,7 +25,7 @@ _SELDOM_LAST = re.compile(
 )
 _FULL_STOP = re.compile(r"[a-z`)][.!?]\s|[。！？]")
 _NOT_PROSE = re.compile(r"\s*(?:[-*•>#|]|\d+[.)、])|    |\t")
-_BARE_MARKER = re.compile(r"(\d{1,2})([.)、])")
+_BARE_MARKER = re.compile(r"(\d{1,2})([.)、])(?: \*\*| `\w*)?")
 _MARKDOWN = re.compile(r"\n\n#{2,4} [^\n]+\n+(?:[-|] |\d\. )|\n(?:- |\d\. )?\*\*[^*\n]+\*\*")
 _CODE_SPAN = re.compile(r"`[^`]*`")
 _LEFT_OPEN = re.compile(r"(?:^|\s)(?:`[^`\s][^`]*|\*\*[^\W\d][^*]*|\([A-Za-z][^()]*)\Z|（[^（）]*\Z")

@@ -52,7 +52,7 @@ _WORK_ZH = (
     r"|改用)(?!了|过|完|好了|成功|失败|通过|正常|的|结果)"
 )
 _MEANS_ZH = (
-    r"(?:就|来|去|先|再|要|将|会|需要|还|直接|重新|马上|立即|现在|逐一|逐个|依次|分别|批量|一次性|进一步"
+    r"(?:就|来|去|先|再|要|将|会|需要|还|直接|重新|马上|立即|现在|逐一|逐个|依次|一并|分别|批量|一次性|进一步"
     r"|仔细|快速|[帮为给][你您])"
 )
 _OBJECT_ZH = r"(?:(?:把|对|用|使用|通过|在|从|给|为)[^。，]{1,30}?)?"
@@ -63,7 +63,8 @@ _INTENDED = phrases(
     r"^starting (?:with|on) (?:step|item|the first\b|#?\d)",
     rf"我[用换从把][^。，]{{1,30}}?(?:(?:重新|再){_WORK_ZH}|{_WORK_ZH}一?下)。?$",
     rf"(?:正在|这就|马上)[帮为给][你您]{_WORK_ZH}",
-    rf"^on it\W+{_WORKING}",
+    rf"^(?:on it|next up)\W+{_WORKING}|^picking up where I left off",
+    rf"(?:马上|立即|这就){_WORK_ZH}.*请稍[等候]",
     rf"\b{_MUST} {_ADVERBS}{_WORK_VERB}(?!.*\byour\b)",
     rf"\bI(?:'m| am) {_ADVERBS}{_WORKING}.*(?:\bnow\W*|[:…]|\.\.\.)$|\bI(?:'m| am) now {_WORKING}",
     rf"\b(?:I|we) (?:can|could) {_ADVERBS}(?:use|call|try) (?:the )?(?:{QUOTE}|\w+) (?:function|tool)\b",
@@ -80,18 +81,20 @@ _UNSPOKEN_SUBJECT = phrases(
     rf"^(?:{_NOW},? {_WORKING}|{_WORKING}.*(?:\b{_NOW}\W*|[:…]|\.\.\.)$)",
     r"^(?:(?:ok|okay|alright|right|good|great|so)\W{1,3})?(?:time to|proceeding (?:to|with)|moving on to|on to)\b",
     rf"^(?:continuing with|now for the|will {_WORK_VERB})",
+    r"^(?:proceeding|starting with [^,]*|\w+ing (?:off|up) .* now)\.$",
+    r"(?:^|，)再(?:看看|看一下|查一下|试试)",
     rf"^{_NOW},? (?:(?:{_WORK_VERB}|for |the ).*:|{QUOTE}\.)$",
     rf"(?:^|，)(?:现在|接下来|下面|下一步|接着|先|马上|正在|这就|进一步)[，：]?{_MEANS_ZH}{{0,4}}{_OBJECT_ZH}{_WORK_ZH}",
     r"(?:^|，)(?:继续|开始)(?!时|前|于|的|日|保持|加油|使用|关注)",
 )
 # "Writing the fix." has no other verb, as "Updating the driver helps." has.
 _CAPTION = phrases(rf"\A{_WORKING} (?:(?:the|an?|it|them|that|your)\b|{QUOTE}).{{0,100}}\.\Z")
-_NO_VERB = phrases(r"\b(?:the|an?) \w+|\b(?:as|its|this|\w+ss|\w+'s)\b")
+_NO_VERB = phrases(r"\b(?:the|an?) \w+|\b(?:as|its|this|\w+ss|\w+'s|(?-i:[A-Z_]{2,}))\b")
 _MAY_BE_A_VERB = phrases(
     r"\w(?:s|ed|n't)\b|\b(?:can|could|may|might|will|should|would|must|had|did|are|were|made|took|gave|broke|cut|got|left|I)\b"
 )
 _STEP_HEADING = phrases(
-    rf"[.!。！]\n\n(?:#{{1,4}} |\*\*)(?:step \d+\W{{1,3}}(?:{_WORK_VERB}|{_WORKING})"
+    rf"[.!。！✅]\n\n(?:#{{1,4}} |\*\*)(?:step \d+\W{{1,3}}(?:{_WORK_VERB}|{_WORKING})"
     rf"|(?:第.步|步骤 ?\d+)[：: ]+{_WORK_ZH})[^\n.。✅✓]{{0,60}}\s*\Z"
 )
 _STATEMENT = phrases(
