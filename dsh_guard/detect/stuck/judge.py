@@ -146,10 +146,7 @@ class Judge:
             return Verdict.SAME_ERROR
         return Verdict.NEUTRAL if self._surveys else Verdict.MISS
 
-    def _is_second_try(self, call: Call, given: Arguments) -> bool:
-        if signs.changes(call, given):
-            return False
-        in_a_batch = self._surveys or signs.acknowledges(call)
+    def _is_second_try(self, call: Call, given: Arguments, *, in_a_batch: bool) -> bool:
         if not self._looked_at.add(_aim(call, given)):
             return not in_a_batch or signs.finds_nothing(call, given)
         return signs.searches(call) and not in_a_batch
@@ -161,16 +158,15 @@ class Judge:
             return Verdict.AGAIN if gain is Gain.NOTHING and only_numbers and not has_advanced else Verdict.NEW
         if signs.writes(call):
             return Verdict.NEW
-        second_try = self._is_second_try(call, given)
+        changes, in_a_batch = signs.changes(call, given), self._surveys or signs.acknowledges(call)
+        second_try = not changes and self._is_second_try(call, given, in_a_batch=in_a_batch)
         if gain is not Gain.NOTHING:
-            return (
-                Verdict.MISS if second_try and not self._results.says_more(call.result, given.values) else Verdict.NEW
-            )
+            only_echoes = second_try and not self._results.says_more(call.result, given.values)
+            return Verdict.MISS if only_echoes else Verdict.NEW
         if signs.reads(call) and only_numbers and call.result.count("\n") > FOOTER_LINES:
             return Verdict.AGAIN if self._results.is_second_look(call.result) else Verdict.REPEAT
-        in_a_batch = self._surveys or signs.acknowledges(call)
         if not in_a_batch and speech.restates(self._said) and not speech.names(words):
             return Verdict.RESTATED
         if second_try:
             return Verdict.MISS
-        return Verdict.NEW if words or signs.changes(call, given) else Verdict.NEUTRAL
+        return Verdict.NEW if words or changes else Verdict.NEUTRAL
