@@ -4,9 +4,6 @@ const DECISION_MS = 1800
 const SOON_MS = 40
 const MAX_LINE = 32 << 20
 
-/** @param {string} _ @param {unknown} value */
-const wellFormed = (_, value) => (typeof value === 'string' ? value.toWellFormed() : value)
-
 export class Channel {
   open = true
   #write
@@ -102,10 +99,10 @@ export class Channel {
   /** @param {object} message */
   #queue(message) {
     if (!this.open) return
-    const whole = { jsonrpc: '2.0', ...message }
-    const line = JSON.stringify(whole)
-    // Only half a character is escaped so, and the sidecar would refuse it.
-    this.#unsent += `${line.includes('\\ud') ? JSON.stringify(whole, wellFormed) : line}\n`
+    const line = JSON.stringify({ jsonrpc: '2.0', ...message }, (_, value) =>
+      typeof value === 'string' ? value.toWellFormed() : value,
+    )
+    this.#unsent += `${line}\n`
   }
 
   #flush() {
