@@ -79,6 +79,7 @@ def test_an_edit_or_a_delete_lands_on_its_own_rule_among_equals_and_whatever_cha
     expect(rules(tab)).to_have_count(4)
     expect(page.get_by_role("alertdialog")).to_have_count(0)
     page.get_by_role("button", name="Save").click()
+    expect(page.get_by_role("button", name="Save")).to_have_count(0)  # the open editor shows the next words too
     expect(rules(tab).nth(2)).to_contain_text("Do not retry")
     rules(tab).nth(1).get_by_role("button", name="Delete").click()
     tab.confirm()
